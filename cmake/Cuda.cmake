@@ -1,0 +1,25 @@
+# Sets FASCICLE_HAS_CUDA, and enables the language where it is true.
+set(FASCICLE_HAS_CUDA OFF)
+if(FASCICLE_CUDA STREQUAL "AUTO")
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(FASCICLE_HAS_CUDA ON)
+  endif()
+elseif(FASCICLE_CUDA)
+  set(FASCICLE_HAS_CUDA ON)
+endif()
+
+if(FASCICLE_HAS_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for Hopper, and PTX that the driver compiles for any other card since Turing.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 17)
+  set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+  # Linked statically, so that a worker starts on a node with no NVIDIA software.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+message(STATUS "GPU paths: ${FASCICLE_HAS_CUDA}")
