@@ -39,7 +39,7 @@ struct Settings {
   int update_proposal_every = 40;
   std::uint64_t seed = 8665904;
 
-  int samples() const { return jumps / sample_every; }
+  constexpr int samples() const { return jumps / sample_every; }
 };
 
 struct Gradient {
@@ -66,17 +66,17 @@ class ResultLayout {
       : fibres_(settings.fibres), samples_(settings.samples()), scalar_samples_(scalar_samples) {}
 
   // The first of samples() floats.
-  int theta(int fibre) const { return 3 * fibre * samples_; }
-  int phi(int fibre) const { return theta(fibre) + samples_; }
-  int fraction(int fibre) const { return phi(fibre) + samples_; }
+  constexpr int theta(int fibre) const { return 3 * fibre * samples_; }
+  constexpr int phi(int fibre) const { return theta(fibre) + samples_; }
+  constexpr int fraction(int fibre) const { return phi(fibre) + samples_; }
   // One float; zero if the model lacks the quantity.
-  int mean(Quantity quantity) const { return 3 * fibres_ * samples_ + quantity; }
+  constexpr int mean(Quantity quantity) const { return 3 * fibres_ * samples_ + quantity; }
   // The first of samples() floats, for kD to kF0. Requires scalar_samples().
-  int samples_of(Quantity quantity) const { return mean(kQuantities) + quantity * samples_; }
+  constexpr int samples_of(Quantity quantity) const { return mean(kQuantities) + quantity * samples_; }
 
-  int samples() const { return samples_; }
-  bool scalar_samples() const { return scalar_samples_; }
-  int floats_per_voxel() const { return scalar_samples_ ? samples_of(kS0) : mean(kQuantities); }
+  constexpr int samples() const { return samples_; }
+  constexpr bool scalar_samples() const { return scalar_samples_; }
+  constexpr int floats_per_voxel() const { return scalar_samples_ ? samples_of(kS0) : mean(kQuantities); }
 
  private:
   int fibres_;
@@ -109,5 +109,13 @@ class Sampler {
 
 // `gpu` counts among the visible devices, and is ignored for the CPU.
 std::unique_ptr<Sampler> make_sampler(const Problem& problem, Device device, int gpu);
+
+// The baseline is whatever the compiler assumes: SSE2 on x86-64, NEON on Arm.
+enum class InstructionSet { kBaseline, kAvx2, kAvx512 };
+
+// The widest that this processor runs, which make_sampler() takes.
+InstructionSet best_instruction_set();
+// Uses nothing wider than `widest`.
+std::unique_ptr<Sampler> make_cpu_sampler(const Problem& problem, InstructionSet widest);
 
 }  // namespace fascicle::xfibres
