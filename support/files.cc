@@ -12,6 +12,11 @@
 #include "support/units.h"
 
 namespace fascicle {
+namespace {
+
+constexpr const char* kTemporaryPrefix = ".tmp-";
+
+}  // namespace
 
 FileDescriptor::~FileDescriptor() {
   if (fd_ >= 0) ::close(fd_);
@@ -86,7 +91,7 @@ void make_folders(const Path& path, mode_t mode) {
 
 AtomicFile::AtomicFile(Path path, mode_t mode)
     : path_(std::move(path)),
-      temporary_(path_.parent_path() / (".tmp-" + unique_token())),
+      temporary_(path_.parent_path() / (kTemporaryPrefix + unique_token())),
       fd_(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
   if (!fd_) fail_system("write", path_.native());
 }
@@ -122,6 +127,12 @@ void write_file_atomically(const Path& path, std::string_view bytes, mode_t mode
   AtomicFile file(path, mode);
   file.write(bytes);
   file.commit();
+}
+
+void remove_temporaries(const Path& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().filename().native().starts_with(kTemporaryPrefix)) ::unlink(entry.path().c_str());
+  }
 }
 
 std::string unique_token() {

@@ -77,6 +77,9 @@ class AtomicFile {
 
 void write_file_atomically(const Path& path, std::string_view bytes, mode_t mode = 0666);
 
+// Removes what the AtomicFiles of a killed process left in a folder that no other process is writing to.
+void remove_temporaries(const Path& folder);
+
 // Hexadecimal digits that no other process, on any host, will choose.
 std::string unique_token();
 
