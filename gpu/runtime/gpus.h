@@ -1,0 +1,22 @@
+// Which GPUs this process can compute on.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace fascicle {
+
+struct Gpu {
+  int index;  // among the visible devices
+  std::string name;
+};
+
+struct GpuSurvey {
+  std::vector<Gpu> usable;
+  std::vector<std::string> obstacles;  // why a GPU, or every GPU, is left out; never empty if `usable` is
+};
+
+// Runs a kernel on each visible GPU, and leaves its context open for the work to come.
+GpuSurvey survey_gpus();
+
+}  // namespace fascicle

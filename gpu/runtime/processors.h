@@ -1,0 +1,32 @@
+// From `--device` and `--threads` to the processors that a worker program computes on.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpu/runtime/device.h"
+
+namespace fascicle {
+
+// "auto" gives nothing.
+std::optional<Device> parse_device(std::string_view word);
+
+struct Processors {
+  Device device;
+  // One entry for each thread that takes blocks of work: its GPU among the visible ones, or 0 on the CPU.
+  std::vector<int> workers;
+  // How many threads each worker may use to prepare and unpack its blocks.
+  int threads_per_worker;
+  // "16 threads", "1 GPU".
+  std::string amount;
+  // Why GPUs that were allowed are not used; empty if there is nothing to explain.
+  std::string remark;
+};
+
+// Every usable GPU, unless the CPU is wanted or, with no wish, there is none. Starts CUDA, which takes
+// about a second. Fails if a GPU is wanted and none is usable.
+Processors choose_processors(std::optional<Device> wanted, int threads);
+
+}  // namespace fascicle
