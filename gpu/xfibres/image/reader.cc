@@ -1,0 +1,127 @@
+#include "gpu/xfibres/image/reader.h"
+
+#include <nifti1.h>
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <numeric>
+
+#include "gpu/runtime/progress.h"
+#include "gpu/runtime/threads.h"
+#include "gpu/xfibres/image/gzip.h"
+#include "support/error.h"
+
+namespace fascicle::xfibres {
+namespace {
+
+constexpr std::size_t kChunkVoxels = 1 << 20;
+
+// Consecutive voxels of one volume, as the file stores them.
+struct Chunk {
+  std::size_t volume;
+  Block voxels;
+  std::vector<char> bytes;
+};
+
+using Indices = std::span<const std::uint32_t>;
+
+template <typename Value>
+void convert_as(const ImageHeader& image, const Chunk& chunk, Indices indices, float* values) {
+  for (const std::uint32_t index : indices) {
+    std::array<char, sizeof(Value)> bytes;
+    std::memcpy(bytes.data(), &chunk.bytes[(index - chunk.voxels.first) * sizeof(Value)], sizeof(Value));
+    if (image.swapped) std::ranges::reverse(bytes);
+    Value value;
+    std::memcpy(&value, bytes.data(), sizeof value);
+    *values++ = static_cast<float>(static_cast<double>(value) * image.slope + image.intercept);
+  }
+}
+
+// `indices` count in the grid, and lie within the chunk.
+void convert(const ImageHeader& image, const Chunk& chunk, Indices indices, float* values) {
+  using Converter = decltype(&convert_as<float>);
+  static constexpr std::array<std::pair<int, Converter>, 11> kConverters{{
+      {DT_UINT8, convert_as<std::uint8_t>},
+      {DT_INT8, convert_as<std::int8_t>},
+      {DT_UINT16, convert_as<std::uint16_t>},
+      {DT_INT16, convert_as<std::int16_t>},
+      {DT_UINT32, convert_as<std::uint32_t>},
+      {DT_INT32, convert_as<std::int32_t>},
+      {DT_UINT64, convert_as<std::uint64_t>},
+      {DT_INT64, convert_as<std::int64_t>},
+      {DT_FLOAT32, convert_as<float>},
+      {DT_FLOAT64, convert_as<double>},
+      {DT_FLOAT128, convert_as<long double>},
+  }};
+  for (const auto& [datatype, converter] : kConverters) {
+    if (datatype == image.datatype) return converter(image, chunk, indices, values);
+  }
+  fail("{} holds values of the unknown type {}", image.path.native(), image.datatype);
+}
+
+// Calls `use` for one chunk at a time, in the file's order, while the next is being inflated.
+void for_each_chunk(const ImageHeader& image, int threads, const std::function<void(const Chunk&)>& use) {
+  InputStream stream(image.values_path);
+  stream.skip(image.values_offset);
+  const std::size_t voxels = image.grid.voxels();
+  Progress progress("reading " + image.path.filename().native(), voxels * image.volumes);
+  const bool overlap = threads > 1 && voxels >= kChunkVoxels / 16;
+  Chunk filling, full;
+  std::future<void> in_use;  // of `full`
+  for (std::size_t volume = 0; volume < image.volumes; ++volume) {
+    for (std::size_t first = 0; first < voxels; first += kChunkVoxels) {
+      filling.volume = volume;
+      filling.voxels = {first, std::min(kChunkVoxels, voxels - first)};
+      filling.bytes.resize(std::min(kChunkVoxels, voxels) * image.value_size);
+      stream.read({filling.bytes.data(), filling.voxels.count * image.value_size});
+      progress.advance(filling.voxels.count);
+      if (in_use.valid()) in_use.get();
+      std::swap(filling, full);
+      in_use = std::async(overlap ? std::launch::async : std::launch::deferred, [&] { use(full); });
+    }
+  }
+  in_use.get();
+  stream.verify_rest();
+}
+
+}  // namespace
+
+void check_complete(const ImageHeader& image) {
+  if (vouches_for_length(image.values_path, image.values_end())) return;
+  // Deflate shrinks nothing by more than this.
+  const std::uint64_t most_expansion = image.values_path.extension() == ".gz" ? 1032 : 1;
+  if (std::filesystem::file_size(image.values_path) * most_expansion < image.values_end()) {
+    fail_truncated(image.values_path);
+  }
+  InputStream stream(image.values_path);
+  stream.skip(image.values_end());
+  stream.verify_rest();
+}
+
+Mask read_mask(const ImageHeader& image) {
+  Mask mask, all;
+  std::vector<float> values;
+  for_each_chunk(image, 1, [&](const Chunk& chunk) {
+    all.resize(chunk.voxels.count);
+    values.resize(chunk.voxels.count);
+    std::iota(all.begin(), all.end(), chunk.voxels.first);
+    convert(image, chunk, all, values.data());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (values[i] > 0) mask.push_back(all[i]);
+    }
+  });
+  return mask;
+}
+
+Planes read_masked(const ImageHeader& image, const Mask& mask, int threads) {
+  Planes planes(image.volumes, mask.size());
+  for_each_chunk(image, threads, [&](const Chunk& chunk) {
+    const Block masked = masked_within(mask, chunk.voxels);
+    convert(image, chunk, Indices(mask).subspan(masked.first, masked.count),
+            planes[chunk.volume].data() + masked.first);
+  });
+  return planes;
+}
+
+}  // namespace fascicle::xfibres

@@ -1,0 +1,18 @@
+// The values of an image, streamed so that only the masked ones are ever held.
+#pragma once
+
+#include "gpu/xfibres/image/header.h"
+#include "gpu/xfibres/image/planes.h"
+
+namespace fascicle::xfibres {
+
+// Fails if the file ends before its values do. It reads them only if the file's length raises a doubt.
+void check_complete(const ImageHeader& image);
+
+// The voxels above zero. The image has one volume.
+Mask read_mask(const ImageHeader& image);
+
+// With more than one thread, inflating overlaps with converting.
+Planes read_masked(const ImageHeader& image, const Mask& mask, int threads);
+
+}  // namespace fascicle::xfibres
