@@ -46,7 +46,8 @@ Table read_table(const Path& path) {
       continue;
     }
     if (const auto word = word_with_comma_between_digits(line)) {
-      if (split_words(line, ",").size() < words.size() || word->size() < trim(line).size()) {
+      // With other separators on the line, this comma is not one.
+      if (*word != trim(line)) {
         fail("{}: '{:.20}' seems to have a decimal or thousands comma; write numbers like 1000.5", place,
              *word);
       }

@@ -27,10 +27,21 @@ bool is_gzip(const Path& path) { return path.extension() == ".gz"; }
 
 std::uint8_t* as_octets(char* bytes) { return reinterpret_cast<std::uint8_t*>(bytes); }
 
+// ISA-L returns with the upper halves of the vector registers in use. Until they are cleared, this thread's
+// scalar maths runs several times slower.
+template <typename Result>
+Result after_isal(Result result) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx")) asm volatile("vzeroupper");
+#endif
+  return result;
+}
+
 }  // namespace
 
 std::uint32_t checksum(std::string_view bytes, std::uint32_t so_far) {
-  return crc32_gzip_refl(so_far, reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+  return after_isal(
+      crc32_gzip_refl(so_far, reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()));
 }
 
 void fail_truncated(const Path& path) { fail("{} is truncated; copy or make it again", path.native()); }
@@ -42,6 +53,7 @@ InputStream::InputStream(Path path) : path_(std::move(path)), fd_(open_file(path
   state_ = std::make_unique<inflate_state>();
   isal_inflate_init(state_.get());
   if (!begin_member()) {
+    if (state_->avail_in < 2) fail_truncated(path_);
     fail("{} is not a gzip file; if it is not compressed, take the .gz off its name", path_.native());
   }
 }
@@ -86,7 +98,7 @@ std::size_t InputStream::read_up_to(std::span<char> bytes) {
     const std::size_t wanted = std::min<std::size_t>(bytes.size() - done, 1 << 30);
     state_->next_out = as_octets(bytes.data() + done);
     state_->avail_out = wanted;
-    if (isal_inflate(state_.get()) != ISAL_DECOMP_OK) {
+    if (after_isal(isal_inflate(state_.get())) != ISAL_DECOMP_OK) {
       fail("{} is corrupt: its compressed data do not check out; copy or make it again", path_.native());
     }
     const std::size_t got = wanted - state_->avail_out;
@@ -136,7 +148,7 @@ DeflatedPiece Deflater::deflate(std::string_view plain) {
   stream.avail_in = plain.size();
   stream.next_out = as_octets(output_.data());
   stream.avail_out = output_.size();
-  if (const int status = isal_deflate_stateless(&stream); status != COMP_OK) {
+  if (const int status = after_isal(isal_deflate_stateless(&stream)); status != COMP_OK) {
     fail("cannot compress: ISA-L reports error {}", status);
   }
   return {{output_.data(), stream.total_out}, checksum(plain), plain.size()};
