@@ -20,7 +20,9 @@ def test_agrees_with_fsl(dwi, name, reference, device):
     if device == "gpu" and not run(BUILD / "libexec/fascicle/usable-gpus").stdout:
         pytest.skip("no usable GPU")
     subject = dwi / name
-    done = run("wf-xfibres", "run", subject, "--out", "fit", "--device", device, *flags_of(reference, subject))
+    done = run(
+        "wf-xfibres", "run", subject, "--out", "fit", "--device", device, *flags_of(reference, subject)
+    )
     assert done.stdout.endswith("; 0 unusable\n")
     assert ("CPU" in done.stdout) == (device == "cpu")
     print(run(sys.executable, ROOT / "tests/tools/compare_bedpostx.py", "fit", subject, reference).stdout)
