@@ -1,6 +1,7 @@
 #include "gpu/xfibres/flags.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/error.h"
 
@@ -62,7 +63,7 @@ std::int64_t integer_between(std::string_view flag, std::string_view value, std:
 Flag::Setter set_real(float& target, double low, double high) {
   return [&target, low, high](std::string_view flag, std::string_view value) {
     const std::optional<double> number = parse_real(value);
-    if (!number || !(*number >= low && *number <= high)) {
+    if (!number || std::isnan(*number) || *number < low || *number > high) {
       fail_usage("{} must be a number from {:g} to {:g}, not '{}'", flag, low, high, value);
     }
     target = static_cast<float>(*number);

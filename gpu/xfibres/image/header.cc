@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 #include "gpu/xfibres/image/gzip.h"
 #include "support/error.h"
@@ -82,7 +83,7 @@ void decode_extents(const Header& header, ImageHeader& image) {
 }
 
 template <typename Header>
-ImageHeader decode(const Path& path, std::string_view bytes, int version) {
+ImageHeader decode(const Path& path, std::span<const char> bytes, int version) {
   Header header;
   if (bytes.size() < sizeof header) fail_truncated(path);
   std::memcpy(&header, bytes.data(), sizeof header);
@@ -168,7 +169,7 @@ ImageHeader read_header(const Path& name) {
   const std::optional<Path> path = find_image(name);
   if (!path) fail("there is no image {} (.nii.gz, .nii, or .hdr and .img)", name.native());
   std::array<char, sizeof(nifti_2_header)> buffer{};
-  const std::string_view bytes(buffer.data(), InputStream(*path).read_up_to(buffer));
+  const std::span<const char> bytes(buffer.data(), InputStream(*path).read_up_to(buffer));
   if (bytes.size() < sizeof(nifti_1_header)) fail_truncated(*path);
   nifti_set_debug_level(0);
   switch (nifti_header_version(bytes.data(), bytes.size())) {

@@ -114,7 +114,7 @@ void FileSet::add_images(const std::vector<MaskedImage>& images, const Grid& gri
     }
   }
   // Threads that work on different files seldom wait for each other.
-  std::ranges::stable_sort(jobs, {}, &Job::piece);
+  std::ranges::sort(jobs, {}, [](const Job& job) { return std::pair(job.piece, job.image); });
 
   Progress progress("writing", jobs.size());
   deal_blocks(threads, jobs.size(), 1, [&](int worker, Block block) {
