@@ -19,6 +19,10 @@ include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(support)
+add_subdirectory(engine)
+add_subdirectory(backends)
+add_subdirectory(cli)
+add_subdirectory(templates)
 add_subdirectory(gpu)
 
 if(FASCICLE_TESTS)

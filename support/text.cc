@@ -103,6 +103,29 @@ std::string shell_quote(std::string_view text) {
   return quoted + "'";
 }
 
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char c : text) {
+    const auto code = static_cast<unsigned char>(c);
+    shown += code < 0x20 || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, c);
+  }
+  return shown;
+}
+
+std::string last_lines(std::string_view text, std::size_t count) {
+  const auto all = split_words(text, "\r\n");
+  Strings lines;
+  for (std::size_t i = all.size() - std::min(count, all.size()); i < all.size(); ++i)
+    lines.push_back(printable(all[i]));
+  return join(lines, "\n");
+}
+
+std::string digest(std::string_view bytes) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : bytes) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
 std::string suggest(std::string_view word, const Strings& valid) {
   if (valid.empty()) return "there are none";
   const std::string lower = lower_case(word.substr(0, 100));

@@ -32,6 +32,15 @@ std::string counted(std::int64_t count, std::string_view noun);
 // The text as one word for a POSIX shell.
 std::string shell_quote(std::string_view text);
 
+// The text on one line that cannot steer a terminal: control characters become escapes.
+std::string printable(std::string_view text);
+
+// The last lines that are not empty, each printable.
+std::string last_lines(std::string_view text, std::size_t count);
+
+// Sixteen hexadecimal digits that are the same in every release (FNV-1a). Not for security.
+std::string digest(std::string_view bytes);
+
 // The end of a message about an unknown word: "did you mean 'x'?", or else a list of the valid ones.
 std::string suggest(std::string_view word, const Strings& valid);
 

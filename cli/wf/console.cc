@@ -1,0 +1,109 @@
+#include "cli/wf/console.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cmath>
+
+#include "cli/wf/table_output.h"
+#include "engine/runner/launch.h"
+#include "support/error.h"
+
+namespace fascicle::wf {
+namespace {
+
+constexpr int kMostFailuresShown = 10;
+
+std::string duration_text(double seconds) { return format_duration(std::llround(seconds)); }
+
+}  // namespace
+
+std::string log_tail(const Store& store, RunId run, const Attempt& attempt) {
+  constexpr off_t kBytes = 2000;
+  constexpr std::size_t kLines = 5;
+  const FileDescriptor log(::open(log_path(store, run, attempt).c_str(), O_RDONLY | O_CLOEXEC));
+  if (!log) return "";
+  std::string tail(kBytes, '\0');
+  const off_t start = std::max<off_t>(::lseek(log.get(), 0, SEEK_END) - kBytes, 0);
+  tail.resize(std::max<ssize_t>(::pread(log.get(), tail.data(), tail.size(), start), 0));
+  return last_lines(tail, kLines);
+}
+
+void Console::started(const Run& run) {
+  started_ = wall_time();
+  const std::int64_t done = run.counts().done();
+  say(fmt::format("run {}: {}, {}{} on {}", run.id(), run.definition().name,
+                  counted(run.counts().active(), "task"),
+                  done > 0 ? fmt::format(" ({} more need not run)", done) : "", where_));
+}
+
+void Console::report_failure(const Run& run, const Attempt& attempt) {
+  if (++failures_ > kMostFailuresShown) return;
+  progress_.clear();
+  const bool again = is_active(run.state(attempt.task));
+  say(fmt::format("{} failed: {}{}", run.graph().name(attempt.task), describe_ending(attempt),
+                  again ? "; trying again" : ""));
+  if (const std::string tail = log_tail(store_, run.id(), attempt); !tail.empty())
+    say(indented(tail, "  | "));
+  if (failures_ == kMostFailuresShown) say("(further failures are not shown here)");
+}
+
+void Console::attempt_ended(const Run& run, const Attempt& attempt) {
+  if (is_failure(attempt.outcome)) report_failure(run, attempt);
+  const StageId stage = run.graph().stage_id(attempt.task);
+  if (attempt.outcome == Outcome::kSucceeded) {
+    times_[stage].seconds += attempt.ended - attempt.started;
+    ++times_[stage].tasks;
+  }
+  if (run.counts(stage).active() > 0 || run.counts().active() == 0) return;
+  progress_.clear();
+  say(fmt::format("stage {}: {}", run.definition().stages[stage].name, describe(run.counts(stage))));
+}
+
+// From the stages that have finished some tasks; empty while most of the work is of unknown length.
+std::string Console::time_left(const Run& run) const {
+  double spent = 0, to_come = 0;
+  std::int64_t known = 0;
+  for (const auto& [stage, times] : times_) {
+    spent += times.seconds;
+    to_come += times.seconds / times.tasks * static_cast<double>(run.counts(stage).active());
+    known += run.counts(stage).active();
+  }
+  if (spent <= 0 || 2 * known <= run.counts().active()) return "";
+  return ", about " + duration_text(to_come / spent * (wall_time() - started_)) + " left";
+}
+
+void Console::time_passed(const Run& run) {
+  if (!progress_.due()) return;
+  const TaskCounts& counts = run.counts();
+  const std::int64_t total = counts.total() - counts[TaskState::kSkipped], ended = total - counts.active();
+  Strings running;
+  for (StageId stage = 0; stage < run.definition().stages.size(); ++stage) {
+    const std::int64_t count = run.counts(stage)[TaskState::kRunning];
+    if (count > 0) running.push_back(fmt::format("{} {}", count, run.definition().stages[stage].name));
+  }
+  progress_.show(fmt::format("{} {}/{}  {}{}{}",
+                             progress_bar(static_cast<double>(ended) / static_cast<double>(total), 24), ended,
+                             total, duration_text(wall_time() - started_), time_left(run),
+                             running.empty() ? "" : "  running: " + join(running, ", ")));
+}
+
+void Console::stopping(const Run& run) {
+  progress_.clear();
+  const std::int64_t running = run.counts()[TaskState::kRunning];
+  if (running > 0) say(fmt::format("stopping {}", counted(running, "running task")));
+}
+
+int Console::finished(const Run& run) {
+  progress_.clear();
+  const std::string outcome = fmt::format("run {} {} after {}: {}", run.id(), state_name(run.state()),
+                                          duration_text(wall_time() - started_), describe(run.counts()));
+  if (run.state() == RunState::kSucceeded) {
+    say(outcome);
+    return 0;
+  }
+  if (run.counts()[TaskState::kFailed] == 0) fail("{}\nTo go on: wf resume {}", outcome, run.id());
+  fail("{0}\nTo see why: wf logs {1}\nTo try again: wf resume {1}", outcome, run.id());
+}
+
+}  // namespace fascicle::wf

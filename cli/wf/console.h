@@ -1,0 +1,43 @@
+// What someone sees who stays with a run.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "engine/backend.h"
+#include "support/terminal.h"
+
+namespace fascicle::wf {
+
+class Console : public Observer {
+ public:
+  // `where` is the back end's description.
+  Console(Store store, std::string where) : store_(std::move(store)), where_(std::move(where)) {}
+
+  void started(const Run& run) override;
+  void attempt_ended(const Run& run, const Attempt& attempt) override;
+  void time_passed(const Run& run) override;
+  void stopping(const Run& run) override;
+  int finished(const Run& run) override;
+
+ private:
+  void report_failure(const Run& run, const Attempt& attempt);
+  std::string time_left(const Run& run) const;
+
+  struct StageTimes {
+    double seconds = 0;
+    int tasks = 0;
+  };
+
+  Store store_;
+  std::string where_;
+  ProgressLine progress_;
+  Time started_ = 0;
+  std::map<StageId, StageTimes> times_;
+  int failures_ = 0;
+};
+
+// The last lines of an attempt's log, safe to print.
+std::string log_tail(const Store& store, RunId run, const Attempt& attempt);
+
+}  // namespace fascicle::wf

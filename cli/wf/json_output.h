@@ -1,0 +1,15 @@
+// Text for programs. Fields may be added, but never renamed or removed.
+#pragma once
+
+#include <vector>
+
+#include "cli/wf/find_run.h"
+#include "cli/wf/plan.h"
+
+namespace fascicle::wf {
+
+void print_plan_json(const Plan& plan);
+void print_runs_json(const std::vector<ListedRun>& runs);
+void print_run_json(const FoundRun& found, bool with_tasks);
+
+}  // namespace fascicle::wf

@@ -1,0 +1,68 @@
+#include <fnmatch.h>
+
+#include <fstream>
+#include <iostream>
+
+#include "cli/wf/commands.h"
+#include "cli/wf/find_run.h"
+#include "cli/wf/table_output.h"
+#include "engine/runner/launch.h"
+#include "support/error.h"
+
+namespace fascicle::wf {
+namespace {
+
+// "fit" and "fit/sub-01" both match "fit/sub-01/12", and so does "*/sub-01".
+bool matches(const std::string& name, const std::string& pattern) {
+  return (name + "/").starts_with(pattern + "/") ||
+         ::fnmatch(pattern.c_str(), name.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
+std::vector<bool> choose_tasks(const Run& run, const std::string& pattern) {
+  std::vector<bool> chosen(run.graph().size());
+  Strings names;
+  for (TaskId task = 0; task < run.graph().size(); ++task) {
+    if (run.state(task) == TaskState::kExpanded) continue;
+    if (pattern.empty()) {
+      chosen[task] = run.counts()[TaskState::kFailed] == 0 || run.state(task) == TaskState::kFailed;
+    } else {
+      chosen[task] = matches(names.emplace_back(run.graph().name(task)), pattern);
+    }
+  }
+  if (std::find(chosen.begin(), chosen.end(), true) != chosen.end()) return chosen;
+  for (const Stage& stage : run.definition().stages) names.insert(names.begin(), stage.name);
+  fail("run {} has no task '{}'; {}", run.id(), pattern, suggest(pattern, names));
+}
+
+}  // namespace
+
+int logs_command(const std::string& word, const std::string& pattern, bool all) {
+  const FoundRun found = find_run(Home::of_user(), word);
+  const Run& run = found.run;
+  const std::vector<bool> chosen = choose_tasks(run, pattern);
+  std::vector<Attempt> attempts;
+  for (Attempt& attempt : found.store.all_attempts(run)) {
+    if (attempt.task >= chosen.size() || !chosen[attempt.task]) continue;
+    if (!all && !attempts.empty() && attempts.back().task == attempt.task) attempts.pop_back();
+    attempts.push_back(std::move(attempt));
+  }
+  // One task's log, asked for by name, comes bare, for a pipe.
+  const bool bare = attempts.size() == 1 && run.graph().name(attempts[0].task) == pattern;
+  bool printed = false;
+  for (const Attempt& attempt : attempts) {
+    std::ifstream log(log_path(found.store, run.id(), attempt), std::ios::binary);
+    const bool has_text = log.peek() != EOF;
+    if (!bare && (has_text || is_failure(attempt.outcome))) {
+      say(fmt::format("{}==> {}, attempt {}: {} <==", printed ? "\n" : "", run.graph().name(attempt.task),
+                      attempt.number, describe_ending(attempt)));
+      printed = true;
+    }
+    if (has_text) std::cout << log.rdbuf() << std::flush;
+    printed = printed || has_text;
+  }
+  if (!printed)
+    std::fputs(attempts.empty() ? "none of these tasks has started\n" : "nothing was printed\n", stderr);
+  return 0;
+}
+
+}  // namespace fascicle::wf

@@ -1,0 +1,156 @@
+#include "cli/wf/plan.h"
+
+#include <algorithm>
+#include <set>
+
+#include "backends/choose.h"
+#include "cli/wf/json_output.h"
+#include "cli/wf/table_output.h"
+#include "cli/wf/templates.h"
+
+namespace fascicle::wf {
+namespace {
+
+Variables parse_arguments(const Strings& words) {
+  Variables arguments;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos) {
+      fail_usage(
+          "'{}' is not a parameter, which is written name=value; put quotes around a pattern or a value with "
+          "blanks",
+          word);
+    }
+    if (!arguments.emplace(word.substr(0, equals), word.substr(equals + 1)).second) {
+      fail_usage("{} is given twice; if the shell expanded a pattern, put quotes around it",
+                 word.substr(0, equals));
+    }
+  }
+  return arguments;
+}
+
+std::int64_t parse_limit(std::string_view flag, const std::string& text, int least) {
+  const auto limit = parse_integer(text);
+  if (!limit || *limit < least)
+    fail_usage("{} takes a whole number of {} or more, not '{}'", flag, least, text);
+  return std::min(*limit, Capacity::kUnlimited);
+}
+
+// Asks the back end on first use only: finding usable GPUs starts their driver.
+class LazyFacts {
+ public:
+  LazyFacts(Backend& backend, const Capacity& limits) : backend_(backend), limits_(limits) {}
+
+  Scope::Facts offered() {
+    return {{"wf_backend", [this] { return backend_.name(); }},
+            {"wf_gpus", [this] { return std::to_string(get().gpus); }},
+            {"wf_node_cpus", [this] { return std::to_string(get().node_cpus); }},
+            {"wf_cpus_per_gpu", [this] { return std::to_string(get().cpus_per_gpu); }}};
+  }
+
+  const Facts& get() {
+    if (!facts_) facts_ = backend_.facts(limits_);
+    return *facts_;
+  }
+
+ private:
+  Backend& backend_;
+  Capacity limits_;
+  std::optional<Facts> facts_;
+};
+
+std::string describe_variables(const Definition& definition, const Strings& names) {
+  Strings words;
+  for (const std::string& name : names)
+    words.push_back(name + "=" + shell_quote(printable(definition.variables.at(name))));
+  return join(words, " ");
+}
+
+void print_plan(const Plan& plan) {
+  const Run& run = plan.prepared.run;
+  const Definition& definition = run.definition();
+  say(fmt::format("{} on {}", definition.name, plan.backend->description(run.info.limits)));
+  if (!plan.lets.empty()) say("chosen: " + describe_variables(definition, plan.lets));
+  std::set<StageId> unknown_size;
+  for (TaskId task = 0; task < run.graph().size(); ++task) {
+    if (run.graph().is_placeholder(task) && is_active(run.state(task)))
+      unknown_size.insert(run.graph().stage_id(task));
+  }
+  std::vector<Strings> rows = {{"stage", "after", "to run", "skipped", "each task asks for"}};
+  for (StageId id = 0; id < definition.stages.size(); ++id) {
+    const Stage& stage = definition.stages[id];
+    Strings parents;
+    for (const StageId parent : stage.after) parents.push_back(definition.stages[parent].name);
+    std::string resources = fascicle::describe(stage.resources);
+    for (const auto& [key, text] : stage.resources_by_task) resources += fmt::format(", {} {}", key, text);
+    rows.push_back({stage.name, join(parents, ", "),
+                    std::to_string(run.counts(id).active()) + (unknown_size.contains(id) ? "+" : ""),
+                    std::to_string(run.counts(id).done()), resources});
+  }
+  say("");
+  print_table(rows);
+  say(fmt::format("\n{} to run, {} skipped", counted(run.counts().active(), "task"), run.counts().done()));
+  if (!unknown_size.empty())
+    say("+ or more: the number is known once an earlier stage has written the axis's file");
+  for (const std::string& note : plan.prepared.notes) say("note: " + note);
+}
+
+}  // namespace
+
+Capacity LimitFlags::laid_over(Capacity limits) const {
+  if (!jobs.empty()) limits.tasks = parse_limit("--max-jobs", jobs, 1);
+  if (!cpus.empty()) limits.cpus = parse_limit("--max-cpus", cpus, 1);
+  if (!gpus.empty()) limits.gpus = parse_limit("--max-gpus", gpus, 0);
+  try {
+    if (!memory.empty()) limits.memory = parse_memory(memory);
+  } catch (const Error& error) {
+    fail_usage("--max-memory: {}", error.what());
+  }
+  return limits;
+}
+
+Plan make_plan(const WorkflowOptions& options, const Home& home) {
+  const Variables arguments = parse_arguments(options.arguments);
+  const Capacity limits = options.limits.laid_over({});
+  const Workflow workflow = read_workflow(find_workflow(options.workflow));
+  std::unique_ptr<Backend> backend = choose_backend(options.backend);
+  LazyFacts facts(*backend, limits);
+  Resolved resolved = resolve(workflow, arguments, facts.offered(), std::filesystem::current_path());
+  if (resolved.definition.variables.contains("wf_gpus") && facts.get().gpus == 0) {
+    resolved.notes.push_back("no GPU for 'auto' to choose: " + facts.get().gpus_reason);
+  }
+  Plan plan{std::move(backend), prepare_run(std::move(resolved), home, options.force)};
+  plan.prepared.run.info.limits = limits;
+  for (std::string& note : plan.backend->check(plan.prepared.run))
+    plan.prepared.notes.push_back(std::move(note));
+  for (const Workflow::Let& let : workflow.lets) plan.lets.push_back(let.name.text);
+  return plan;
+}
+
+void report_bad_values(const Plan& plan, bool skip_bad) {
+  const std::vector<BadValue>& bad = plan.prepared.bad;
+  if (bad.empty()) return;
+  std::string list;
+  for (const BadValue& value : bad) {
+    list += fmt::format("\n  {} {}:\n{}", plan.prepared.run.definition().axes[value.axis].name, value.label,
+                        indented(value.problem, "    "));
+  }
+  const std::string inputs = counted(std::ssize(bad), "bad input");
+  if (plan.prepared.run.counts().total() == 0) fail("{}, and no good one:{}", inputs, list);
+  if (!skip_bad)
+    fail("{}:{}\nNothing was started. Mend them, or add --skip-bad to go on without them.", inputs, list);
+  std::fputs(fmt::format("going on without {}:{}\n", inputs, list).c_str(), stderr);
+}
+
+int plan_command(const WorkflowOptions& options, bool json) {
+  const Plan plan = make_plan(options, Home::of_user());
+  if (json) {
+    print_plan_json(plan);
+  } else {
+    print_plan(plan);
+  }
+  report_bad_values(plan, options.skip_bad);
+  return 0;
+}
+
+}  // namespace fascicle::wf

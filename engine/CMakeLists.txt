@@ -1,0 +1,22 @@
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(SQLite3 3.36 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp) # before 0.8
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+fascicle_library(engine
+  SOURCES
+    document.cc resources.cc substitute.cc
+    graph/axis_values.cc graph/graph.cc graph/needed.cc graph/read_axis.cc graph/table.cc
+    planner/packing.cc
+    prepare/checks.cc prepare/output_history.cc prepare/prepare.cc
+    runner/late_axes.cc runner/launch.cc runner/outputs.cc runner/supervisor.cc
+    site/place.cc site/site_file.cc
+    state/attempt.cc state/run.cc state/state.cc
+    store/baton.cc store/codec.cc store/disk.cc store/home.cc store/journal.cc store/snapshot.cc
+    store/sqlite.cc store/store.cc
+    workflow/bash_variables.cc workflow/condition.cc workflow/references.cc workflow/resolve.cc
+    workflow/scope.cc workflow/workflow.cc
+  PUBLIC support
+  PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3 yaml-cpp::yaml-cpp)

@@ -1,0 +1,58 @@
+// A place where tasks run. Only the code behind this interface knows a scheduler's syntax.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "engine/store/home.h"
+
+namespace fascicle {
+
+// Hears of a run's progress while a command stays with it.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void started(const Run& /*run*/) {}
+  virtual void attempt_ended(const Run& /*run*/, const Attempt& /*attempt*/) {}
+  // At least once a second.
+  virtual void time_passed(const Run& /*run*/) {}
+  virtual void stopping(const Run& /*run*/) {}
+  // Returns the command's exit status.
+  virtual int finished(const Run& run) = 0;
+};
+
+// What a workflow may ask about its back end.
+struct Facts {
+  int node_cpus = 1;     // the cores of one machine
+  int cpus_per_gpu = 1;  // those of a machine with GPUs, shared out among them
+  int gpus = 0;          // those that our own workers can use
+  std::string gpus_reason;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // "local", "slurm" or "sge".
+  virtual std::string name() const = 0;
+  // Each cluster, and each host for local work, has a store of its own.
+  virtual std::string store_name() const = 0;
+  // "this machine (8 cores, 31G, 1 GPU)". `limits` are those that the user set.
+  virtual std::string description(const Capacity& limits) = 0;
+  virtual Facts facts(const Capacity& limits) = 0;
+
+  // Throws if a task can never run here. Returns a note for each request that will be adjusted.
+  virtual Strings check(const Run& run) = 0;
+
+  // Corrects a run read from this back end's store for what has happened without a record.
+  virtual void refresh(Run& run) = 0;
+
+  // Runs the run that `admit` adds to, or picks from, the store's state. `admit` may be called several times.
+  // Returns the command's exit status.
+  virtual int run(const Store& store, const std::function<Run&(State&)>& admit, Observer& observer) = 0;
+
+  // Returns once nothing of the run is running.
+  virtual void cancel(const Store& store, RunId id) = 0;
+};
+
+}  // namespace fascicle

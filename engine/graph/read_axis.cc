@@ -1,0 +1,205 @@
+#include "engine/graph/read_axis.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+#include "engine/graph/graph.h"
+#include "engine/graph/table.h"
+#include "engine/substitute.h"
+#include "support/error.h"
+#include "support/host.h"
+
+namespace fascicle {
+namespace {
+
+constexpr std::size_t kMaxListBytes = 64 << 20;
+
+// Notices a value that comes twice, which would be two tasks writing the same files.
+class Repeats {
+ public:
+  void note(const std::string& value, const std::string& file, int line) {
+    const auto [earlier, added] = lines_.emplace(value, line);
+    if (!added) fail("{}:{}: '{}' was already on line {}; remove one", file, line, value, earlier->second);
+  }
+
+ private:
+  std::unordered_map<std::string, int> lines_;
+};
+
+// No shell has seen a quoted or a YAML path, so "~/" is still there.
+Path locate(const std::string& text, const Path& folder) {
+  const auto home = environment_value("HOME");
+  return home && text.starts_with("~/") ? Path(*home) / text.substr(2) : folder / text;
+}
+
+// The start of a pattern that exists as written is no pattern: "/data/study [2024]/*" works.
+std::string escape_existing_start(const Path& pattern) {
+  Path start = pattern;
+  while (start.has_relative_path() && ::access(start.c_str(), F_OK) != 0) start = start.parent_path();
+  std::string escaped;
+  for (const char c : start.native()) {
+    if (std::strchr("*?[]{}\\", c) != nullptr) escaped += '\\';
+    escaped += c;
+  }
+  return escaped + pattern.native().substr(start.native().size());
+}
+
+// A pattern that ends in "/" matches folders only.
+Strings matches(const Path& pattern) {
+  glob_t found{};
+  ::glob(escape_existing_start(pattern).c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
+  Strings paths;
+  for (std::size_t i = 0; i < found.gl_pathc; ++i) {
+    const Path path = Path(found.gl_pathv[i]).lexically_normal();
+    std::error_code ignored;
+    if (!pattern.has_filename() && !std::filesystem::is_directory(path, ignored)) continue;
+    paths.push_back(path.has_filename() ? path : path.parent_path());
+  }
+  ::globfree(&found);
+  return paths;
+}
+
+Strings substitute_all(const Strings& texts, const Variables& variables) {
+  Strings results;
+  for (const std::string& text : texts) results.push_back(substitute(text, variables));
+  return results;
+}
+
+Strings read_glob(const Axis& axis, const Variables& variables, const Path& folder, Strings* passed_over) {
+  const Strings patterns = substitute_all(axis.source, variables);
+  const Strings except = substitute_all(axis.except, variables);
+  const Strings containing = substitute_all(axis.containing, variables);
+  Strings paths, lacking;
+  for (const std::string& pattern : patterns) {
+    for (std::string& path : matches(locate(pattern, folder))) {
+      const auto excluded = [&](auto& name) {
+        return ::fnmatch(name.c_str(), Path(path).filename().c_str(), 0) == 0;
+      };
+      const auto missing = [&](auto& name) { return matches(Path(path) / name).empty(); };
+      if (std::any_of(except.begin(), except.end(), excluded)) continue;
+      (std::any_of(containing.begin(), containing.end(), missing) ? lacking : paths)
+          .push_back(std::move(path));
+    }
+  }
+  if (paths.empty() && !lacking.empty()) {
+    fail("'{}' matches {}, but none contains {}", join(patterns, "', '"),
+         counted(std::ssize(lacking), "path"), join(containing, " and "));
+  }
+  if (paths.empty()) {
+    fail("nothing matches '{}'{}", join(patterns, "', '"),
+         Path(patterns.at(0)).is_absolute() ? "" : " in " + folder.native());
+  }
+  if (passed_over != nullptr) passed_over->insert(passed_over->end(), lacking.begin(), lacking.end());
+  // sub-2 before sub-10, whatever the locale.
+  std::sort(paths.begin(), paths.end(),
+            [](auto& a, auto& b) { return ::strverscmp(a.c_str(), b.c_str()) < 0; });
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+  return paths;
+}
+
+Strings read_list(const Axis& axis, const Variables& variables) {
+  Strings values = substitute_all(axis.source, variables), sorted = values;
+  if (values.empty()) fail("the list is empty");
+  std::sort(sorted.begin(), sorted.end());
+  const auto repeated = std::adjacent_find(sorted.begin(), sorted.end());
+  if (repeated != sorted.end()) fail("'{}' is in the list twice; remove one", *repeated);
+  return values;
+}
+
+void read_range(const Axis& axis, const Variables& variables, Reading& reading) {
+  constexpr std::int64_t kLargest = 1'000'000'000'000'000;
+  std::vector<std::int64_t> numbers;
+  for (const std::string& text : axis.source) {
+    const std::string value = substitute(text, variables);
+    const auto number = parse_integer(trim(value));
+    if (!number || *number > kLargest || *number < -kLargest) {
+      fail("a range needs whole numbers, but {}'{}'", value == text ? "has " : text + " is ", value);
+    }
+    numbers.push_back(*number);
+  }
+  reading.first = numbers.at(0);
+  reading.step = numbers.size() > 2 ? numbers[2] : 1;
+  if (reading.step < 1) fail("a range's step must be 1 or more, not {}", reading.step);
+  if (numbers.at(1) < reading.first) fail("the range from {} to {} is empty", reading.first, numbers[1]);
+  const std::int64_t size = (numbers[1] - reading.first) / reading.step + 1;
+  if (size > static_cast<std::int64_t>(kMaxTasks))
+    fail("{} values are past the limit of {} tasks", size, kMaxTasks);
+  reading.range_size = static_cast<std::uint32_t>(size);
+}
+
+Strings read_lines(const Path& file) {
+  const std::string text = read_text_file(file, kMaxListBytes);
+  Strings values;
+  Repeats repeats;
+  int number = 0;
+  for (const std::string_view line : split_lines(text)) {
+    ++number;
+    if (trim(line).empty() || trim(line).starts_with('#')) continue;
+    repeats.note(values.emplace_back(trim(line)), file, number);
+  }
+  if (values.empty()) fail("{} is empty; it needs one value a line", file.native());
+  return values;
+}
+
+void read_table(const Path& file, const std::string& key_column, Reading& reading) {
+  Table table = parse_table(read_text_file(file, kMaxListBytes), file, key_column);
+  const auto key = key_column.empty() ? table.columns.begin()
+                                      : std::find(table.columns.begin(), table.columns.end(), key_column);
+  if (key == table.columns.end()) {
+    fail("{} has no column '{}'; {}", file.native(), key_column, suggest(key_column, table.columns));
+  }
+  if (table.rows.empty()) fail("{} has a header but no rows", file.native());
+  Repeats repeats;
+  for (Table::Row& row : table.rows) {
+    const std::string& value = reading.values.emplace_back(row.cells[key - table.columns.begin()]);
+    if (value.empty())
+      fail("{}:{}: column '{}' is empty; fill it in or remove the row", file.native(), row.line, *key);
+    repeats.note(value, file, row.line);
+    std::move(row.cells.begin(), row.cells.end(), std::back_inserter(reading.cells));
+  }
+  reading.columns = std::move(table.columns);
+}
+
+}  // namespace
+
+Reading read_axis(const Axis& axis, const Variables& variables, const Path& folder,
+                  Strings* passed_over) try {
+  const auto file = [&] { return locate(substitute(axis.source.at(0), variables), folder); };
+  Reading reading;
+  switch (axis.kind) {
+    case Axis::Kind::kList:
+      reading.values = read_list(axis, variables);
+      break;
+    case Axis::Kind::kRange:
+      read_range(axis, variables, reading);
+      break;
+    case Axis::Kind::kGlob:
+      reading.values = read_glob(axis, variables, folder, passed_over);
+      break;
+    case Axis::Kind::kTable:
+      read_table(file(), column_name(substitute(axis.column, variables)), reading);
+      break;
+    case Axis::Kind::kLines:
+      reading.values = read_lines(file());
+      break;
+  }
+  return reading;
+} catch (const Error& error) {
+  fail("{}: axis '{}': {}", axis.place, axis.name, error.what());
+}
+
+Reading read_axis(const AxisValues& values, AxisId axis, const Binding& binding, Strings* passed_over) {
+  const Definition& definition = values.definition();
+  Reading reading =
+      read_axis(definition.axes[axis], values.variables(binding), definition.folder, passed_over);
+  reading.axis = axis;
+  reading.context = binding.positions_of(definition.axes[axis].context);
+  return reading;
+}
+
+}  // namespace fascicle

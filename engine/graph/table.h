@@ -1,0 +1,28 @@
+// A table of subjects as spreadsheets and people save it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/text.h"
+
+namespace fascicle {
+
+struct Table {
+  struct Row {
+    int line;
+    Strings cells;  // one a column
+  };
+  Strings columns;  // as column_name() gives them; columns without a heading are left out
+  std::vector<Row> rows;
+};
+
+// A heading as the end of a variable's name: "Age (years)" gives "age_years".
+std::string column_name(std::string_view heading);
+
+// Takes tabs, commas, semicolons or bars, quoted cells, empty rows, and titles above the header.
+// If `key_column` is not empty, the header is the first row that has it. Cells stay text.
+Table parse_table(std::string_view text, const std::string& file_name, const std::string& key_column);
+
+}  // namespace fascicle

@@ -1,0 +1,175 @@
+#include "engine/runner/supervisor.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <limits>
+
+#include "engine/runner/outputs.h"
+#include "support/error.h"
+
+namespace fascicle {
+namespace {
+
+constexpr double kGraceSeconds = 10;
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+double steady_time() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+double seconds_in(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+}
+
+// How many processes the kernel has killed for lack of memory, on the whole machine.
+std::int64_t count_memory_kills() {
+  const std::string counters = read_file_if_present("/proc/vmstat", kAnySize).value_or("");
+  const auto words = split_words(counters);
+  const auto found = std::find(words.begin(), words.end(), "oom_kill");
+  return found == words.end() ? 0 : parse_integer(found[1]).value_or(0);
+}
+
+}  // namespace
+
+Supervisor::Supervisor(std::initializer_list<int> signals) : memory_kills_(count_memory_kills()) {
+  sigemptyset(&signals_);
+  sigaddset(&signals_, SIGCHLD);
+  for (const int signal : signals) sigaddset(&signals_, signal);
+  std::signal(SIGCHLD, SIG_DFL);
+  sigprocmask(SIG_BLOCK, &signals_, nullptr);
+  // Orphans become ours to reap, so that a group empties even where init reaps nothing, as in containers.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+Supervisor::~Supervisor() {
+  for (const auto& [pid, child] : children_) ::kill(-pid, SIGKILL);
+}
+
+void Supervisor::start(Launch launch) {
+  try {
+    const FileDescriptor log = open_file(launch.log, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    const pid_t pid = spawn(launch.command, {-1, log.get(), log.get()});
+    const Seconds limit = launch.attempt.granted.time;
+    launch.command = {{}, {}};
+    children_.emplace(
+        pid, Child{std::move(launch), limit > 0 ? steady_time() + static_cast<double>(limit) : kNever});
+  } catch (const Error& error) {
+    launch.attempt.outcome = Outcome::kFailed;
+    launch.attempt.detail = error.what();
+    conclude(launch);
+  }
+}
+
+void Supervisor::note_exit(Child& child, int wait_status, const rusage& usage) {
+  Attempt& attempt = child.launch.attempt;
+  child.reaped = true;
+  attempt.exit_status = shell_status(wait_status);
+  attempt.cpu_seconds = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime);
+  attempt.peak_memory = usage.ru_maxrss * kKibibyte;
+  attempt.outcome =
+      child.stopped_with.value_or(attempt.exit_status == 0 ? Outcome::kSucceeded : Outcome::kFailed);
+  if (attempt.outcome == Outcome::kFailed && attempt.exit_status == 128 + SIGKILL &&
+      count_memory_kills() > memory_kills_) {
+    ++memory_kills_;
+    attempt.outcome = Outcome::kOutOfMemory;
+  }
+}
+
+void Supervisor::conclude(Launch& launch) {
+  Attempt& attempt = launch.attempt;
+  attempt.ended = wall_time();
+  if (attempt.outcome == Outcome::kSucceeded) {
+    if (const std::optional<Path> missing = first_missing(launch.outputs)) {
+      attempt.outcome = Outcome::kFailed;
+      attempt.detail = "exit status 0, but it did not make its output " + printable(missing->native());
+    }
+  }
+  if (attempt.outcome != Outcome::kSucceeded && !launch.outputs.empty())
+    attempt.outputs_stamp = stamp_outputs(launch.outputs);
+  struct stat log {};
+  if (::stat(launch.log.c_str(), &log) == 0 && log.st_size == 0) ::unlink(launch.log.c_str());
+  ended_.push_back(std::move(attempt));
+}
+
+void Supervisor::reap() {
+  int status = 0;
+  rusage usage{};
+  for (pid_t pid = 0; (pid = ::wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+    if (const auto found = children_.find(pid); found != children_.end())
+      note_exit(found->second, status, usage);
+  }
+  for (auto entry = children_.begin(); entry != children_.end();) {
+    auto& [pid, child] = *entry;
+    // A retry must not meet what is left of the attempt before it.
+    if (child.reaped && !child.stopped_with && child.launch.attempt.outcome != Outcome::kSucceeded) {
+      stop(pid, child, SIGTERM, child.launch.attempt.outcome);
+    }
+    const bool over =
+        child.reaped && (!child.stopped_with || child.deadline == kNever || ::kill(-pid, 0) != 0);
+    if (over) conclude(child.launch);
+    entry = over ? children_.erase(entry) : std::next(entry);
+  }
+}
+
+void Supervisor::stop(pid_t pid, Child& child, int signal, Outcome outcome) {
+  ::kill(-pid, signal);
+  ::kill(-pid, SIGCONT);
+  if (child.stopped_with) return;
+  child.stopped_with = outcome;
+  child.deadline = steady_time() + kGraceSeconds;
+}
+
+void Supervisor::enforce_deadlines() {
+  for (auto& [pid, child] : children_) {
+    if (suspended_at_ || steady_time() < child.deadline) continue;
+    if (child.stopped_with) {
+      ::kill(-pid, SIGKILL);
+      child.deadline = kNever;
+    } else {
+      stop(pid, child, SIGTERM, Outcome::kTimedOut);
+    }
+  }
+}
+
+Supervisor::Events Supervisor::wait(double seconds) {
+  for (const auto& [pid, child] : children_) {
+    if (!suspended_at_) seconds = std::min(seconds, child.deadline - steady_time());
+    if (child.reaped) seconds = std::min(seconds, 0.05);
+  }
+  seconds = ended_.empty() ? std::max(seconds, 0.0) : 0;
+  const timespec timeout = {static_cast<time_t>(seconds),
+                            static_cast<long>(1e9 * (seconds - std::floor(seconds)))};
+  const int signal = ::sigtimedwait(&signals_, nullptr, &timeout);
+  reap();
+  enforce_deadlines();
+  return {std::exchange(ended_, {}), signal > 0 && signal != SIGCHLD ? signal : 0};
+}
+
+void Supervisor::stop_all(int signal, Outcome outcome) {
+  unsuspend();
+  reap();
+  for (auto& [pid, child] : children_) stop(pid, child, signal, outcome);
+}
+
+void Supervisor::suspend() {
+  if (!suspended_at_) suspended_at_ = steady_time();
+  for (const auto& [pid, child] : children_) ::kill(-pid, SIGSTOP);
+}
+
+void Supervisor::unsuspend() {
+  if (!suspended_at_) return;
+  for (auto& [pid, child] : children_) {
+    child.deadline += steady_time() - *suspended_at_;
+    ::kill(-pid, SIGCONT);
+  }
+  suspended_at_.reset();
+}
+
+}  // namespace fascicle

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "engine/graph/definition.h"
+#include "support/clock.h"
+
+namespace fascicle {
+
+enum class Outcome {
+  kRunning,
+  kSucceeded,
+  kFailed,
+  kOutOfMemory,
+  kTimedOut,
+  kCancelled,
+  kLost,  // interrupted, preempted, or on a node that died: not the task's fault, so not counted against it
+};
+
+// These words are stored, and appear in --json.
+inline constexpr std::array<std::string_view, 7> kOutcomeNames = {
+    "running", "succeeded", "failed", "out_of_memory", "timed_out", "cancelled", "lost"};
+std::string_view outcome_name(Outcome outcome);
+Outcome parse_outcome(std::string_view name);
+
+bool is_failure(Outcome outcome);
+
+// One try at one task. The same record tells of its start and, filled in, of its end.
+struct Attempt {
+  TaskId task = 0;
+  int number = 1;
+  Outcome outcome = Outcome::kRunning;
+  int exit_status = -1;  // as a shell gives it; -1 if there is none
+  std::string detail;    // what went wrong, where the exit status does not say
+  Time started = 0;
+  Time ended = 0;
+  double cpu_seconds = 0;
+  Bytes peak_memory = 0;
+  Resources granted;
+  std::string host;
+  std::string job;            // the token of the job, or of the local driver, that carried it
+  std::string outputs_stamp;  // of what an unsuccessful attempt left behind
+  bool forgiven = false;      // by `wf resume`: it no longer counts against `retry`
+};
+
+// "exit status 3", "ran out of time (2h)".
+std::string describe_ending(const Attempt& attempt);
+
+}  // namespace fascicle

@@ -1,0 +1,70 @@
+#include "engine/store/disk.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "support/clock.h"
+#include "support/error.h"
+
+namespace fascicle {
+namespace {
+
+bool is_gone(int code) { return code == ENOENT || code == ESTALE; }
+
+class RealDisk : public Disk {
+ public:
+  Strings list(const Path& folder) override {
+    const std::unique_ptr<DIR, int (*)(DIR*)> entries(::opendir(folder.c_str()), ::closedir);
+    if (!entries && !is_gone(errno)) fail_system("list", folder.native());
+    Strings names;
+    while (const dirent* entry = entries ? ::readdir(entries.get()) : nullptr) {
+      if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+  }
+
+  std::optional<std::string> read(const Path& file) override { return read_file_if_present(file, kAnySize); }
+
+  bool publish(const Path& file, std::string_view bytes) override {
+    make_folders(file.parent_path(), 0700);
+    AtomicFile written(file, 0600);
+    written.write(bytes);
+    return written.commit_if_absent();
+  }
+
+  bool rename(const Path& from, const Path& to) override {
+    if (::rename(from.c_str(), to.c_str()) == 0) return true;
+    if (!is_gone(errno)) fail_system("rename", from.native());
+    return false;
+  }
+
+  void remove(const Path& file) override {
+    if (::unlink(file.c_str()) != 0 && !is_gone(errno)) fail_system("remove", file.native());
+  }
+
+  void found(const Path& folder, const std::string& name) override {
+    const Path draft = folder.parent_path() / (".tmp-" + unique_token());
+    make_folders(draft, 0700);
+    open_file(draft / name, O_WRONLY | O_CREAT, 0600);
+    if (::rename(draft.c_str(), folder.c_str()) == 0) return;
+    const int code = errno;
+    std::filesystem::remove_all(draft);
+    if (code != ENOTEMPTY && code != EEXIST && !is_gone(code)) fail_system("create", folder.native(), code);
+  }
+
+  void pause(double seconds) override { sleep_for(seconds); }
+};
+
+}  // namespace
+
+Disk& real_disk() {
+  static RealDisk disk;
+  return disk;
+}
+
+}  // namespace fascicle

@@ -1,0 +1,143 @@
+#include "engine/store/snapshot.h"
+
+#include "engine/store/codec.h"
+#include "support/error.h"
+
+namespace fascicle {
+namespace {
+
+constexpr const char* kSchema = R"(
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY, name TEXT, has_outputs INTEGER,
+  info TEXT,        -- JSON
+  states TEXT,      -- one digit a task
+  definition TEXT   -- JSON
+);
+CREATE TABLE attempts (
+  run INTEGER, task INTEGER, number INTEGER, outcome TEXT, exit_status INTEGER, detail TEXT,
+  started REAL, ended REAL, cpu_seconds REAL, peak_memory INTEGER,
+  cpus INTEGER, gpus INTEGER, memory INTEGER, time INTEGER,
+  host TEXT, job TEXT, outputs_stamp TEXT, forgiven INTEGER,
+  PRIMARY KEY (run, task, number)
+) WITHOUT ROWID;
+CREATE TABLE archives (position INTEGER PRIMARY KEY, archive TEXT);
+CREATE TABLE folded (name TEXT PRIMARY KEY) WITHOUT ROWID;
+)";
+
+Database new_database() {
+  Database database;
+  database.execute(
+      fmt::format("PRAGMA journal_mode = OFF; PRAGMA user_version = {}; BEGIN; {}", kFormatVersion, kSchema));
+  return database;
+}
+
+Database open_database(std::string bytes, const Path& file) {
+  Database database(std::move(bytes), file);
+  Statement version = database.prepare("PRAGMA user_version");
+  version.step();
+  refuse_newer_format(version.integer(), file.native());
+  return database;
+}
+
+}  // namespace
+
+SnapshotWriter::SnapshotWriter()
+    : database_(new_database()),
+      runs_(database_.prepare("INSERT INTO runs VALUES (?,?,?,?,?,?)")),
+      attempts_(database_.prepare("INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")) {}
+
+void SnapshotWriter::add(const Run& run) {
+  runs_
+      .with(run.id(), run.definition().name, run.definition().has_outputs(), encode(run.info),
+            encode_states(run.states()), encode(run.definition()))
+      .step();
+  for (const auto& [task, attempts] : run.attempts()) {
+    for (const Attempt& attempt : attempts) add(run.id(), attempt);
+  }
+}
+
+void SnapshotWriter::add(RunId run, const Attempt& a) {
+  attempts_
+      .with(run, a.task, a.number, outcome_name(a.outcome), a.exit_status, a.detail, a.started, a.ended,
+            a.cpu_seconds, a.peak_memory, a.granted.cpus, a.granted.gpus, a.granted.memory, a.granted.time,
+            a.host, a.job, a.outputs_stamp, a.forgiven)
+      .step();
+}
+
+void SnapshotWriter::add(const Archive& archive) {
+  database_.prepare("INSERT INTO archives (archive) VALUES (?)").with(encode(archive)).step();
+}
+
+void SnapshotWriter::add_folded(const std::string& name) {
+  database_.prepare("INSERT INTO folded VALUES (?)").with(name).step();
+}
+
+std::string SnapshotWriter::finish() {
+  database_.execute("COMMIT");
+  return database_.bytes();
+}
+
+SnapshotReader::SnapshotReader(std::string bytes, const Path& file)
+    : database_(open_database(std::move(bytes), file)),
+      run_(database_.prepare("SELECT info, definition, states FROM runs WHERE id = ?")),
+      attempts_(database_.prepare("SELECT * FROM attempts WHERE run = ? ORDER BY task, number")) {}
+
+std::vector<RunSummary> SnapshotReader::summaries() const {
+  std::vector<RunSummary> all;
+  for (Statement rows = database_.prepare("SELECT name, info, states FROM runs"); rows.step();) {
+    std::string name = rows.text();
+    const auto info = decode<RunInfo>(rows.text(), database_.name());
+    TaskCounts counts;
+    for (const TaskState state : decode_states(rows.text())) ++counts[state];
+    all.push_back(
+        {info.id, std::move(name), run_state(counts, info.interrupted), info.created, info.updated, counts});
+  }
+  return all;
+}
+
+std::optional<RunData> SnapshotReader::run(RunId id) const {
+  if (!run_.with(id).step()) return std::nullopt;
+  return RunData{decode<RunInfo>(run_.text(), database_.name()),
+                 decode<Definition>(run_.text(), database_.name()), decode_states(run_.text()), attempts(id)};
+}
+
+std::vector<RunId> SnapshotReader::select_ids(const std::string& condition) const {
+  std::vector<RunId> ids;
+  for (Statement rows = database_.prepare("SELECT id FROM runs WHERE " + condition); rows.step();)
+    ids.push_back(rows.integer());
+  return ids;
+}
+
+std::vector<RunId> SnapshotReader::run_ids() const { return select_ids("1"); }
+std::vector<RunId> SnapshotReader::runs_with_outputs() const { return select_ids("has_outputs"); }
+
+std::vector<Attempt> SnapshotReader::attempts(RunId run) const {
+  std::vector<Attempt> all;
+  for (Statement& row = attempts_.with(run); row.step();) {
+    const auto small = [&] { return static_cast<int>(row.integer()); };
+    row.integer();
+    // A braced list is evaluated from left to right.
+    all.push_back({static_cast<TaskId>(row.integer()), small(), parse_outcome(row.text()), small(),
+                   row.text(), row.real(), row.real(), row.real(), row.integer(),
+                   Resources{small(), small(), row.integer(), row.integer()}, row.text(), row.text(),
+                   row.text(), row.integer() != 0});
+  }
+  return all;
+}
+
+std::vector<Archive> SnapshotReader::archives() const {
+  std::vector<Archive> all;
+  for (Statement rows = database_.prepare("SELECT archive FROM archives ORDER BY position"); rows.step();) {
+    all.push_back(decode<Archive>(rows.text(), database_.name()));
+  }
+  return all;
+}
+
+Strings SnapshotReader::folded() const {
+  Strings names;
+  for (Statement rows = database_.prepare("SELECT name FROM folded ORDER BY name"); rows.step();)
+    names.push_back(rows.text());
+  return names;
+}
+
+}  // namespace fascicle

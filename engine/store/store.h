@@ -1,0 +1,75 @@
+// The state of one cluster, or of one host's local work: a snapshot, and the records published since.
+//
+// Nothing is ever changed in place. A writer folds the records into the newest snapshot, publishes the result
+// under a new name, and passes the baton to it; of racing writers one wins, and the others start again.
+// Killing any process at any point leaves either the old snapshot with its records, or the new one.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/state/state.h"
+#include "engine/store/baton.h"
+
+namespace fascicle {
+
+class SnapshotReader;
+
+class Store {
+ public:
+  // Ends the name of a record file that is still growing. Readers see it, but it is not folded.
+  static constexpr std::string_view kOpenSuffix = ".open";
+
+  Store(Disk& disk, Path folder);
+
+  const Path& folder() const { return folder_; }
+  std::string name() const { return folder_.filename(); }
+  Path records_folder() const { return folder_ / "records"; }
+  Path log_folder(RunId run) const { return folder_ / "logs" / std::to_string(run); }
+
+  // These need no write access.
+  State read() const;
+  State read(RunId only) const;
+  // Looks in the archives too.
+  std::optional<Run> find(RunId id) const;
+  // Of the runs in `state` and in its archives.
+  std::vector<RunSummary> summaries(const State& state) const;
+  // Those in the archives too, by task and number.
+  std::vector<Attempt> all_attempts(const Run& run) const;
+  // Newest first, for as long as `visit` returns true.
+  void for_runs_with_outputs(const std::function<bool(const Run&)>& visit) const;
+
+  // `name` must start with the run's id and a dot. False if it is taken.
+  bool publish(const std::string& name, const Record& record) const;
+
+  // Calls `change` on the newest state, again after each lost race, and returns the state that won.
+  // If `change` throws, nothing is published.
+  State update(const std::function<void(State&)>& change) const;
+  // For `change`: the run, brought back from its archive if need be.
+  Run& revive(State& state, RunId id) const;
+
+ private:
+  struct Loaded {
+    Baton::Value head;
+    State state;
+    Strings folded_before;  // records that the snapshot already holds
+    Strings folded_now;
+  };
+
+  Loaded load(std::optional<RunId> only, bool with_open_records) const;
+  std::optional<Loaded> try_load(std::optional<RunId> only, bool with_open_records) const;
+  bool try_publish(Loaded& loaded) const;
+  void spill(State& state, const Baton::Value& generation) const;
+  void remove_superseded(const State& state, const Baton::Value& generation) const;
+  SnapshotReader open_archive(const Archive& archive) const;
+  std::optional<RunData> find_archived(const State& state, RunId id) const;
+  Path snapshot_path(const Baton::Value& generation) const;
+
+  Disk* disk_;
+  Path folder_;
+  Baton head_;
+};
+
+}  // namespace fascicle

@@ -1,0 +1,60 @@
+#include "engine/workflow/condition.h"
+
+#include <algorithm>
+
+#include "engine/substitute.h"
+#include "support/error.h"
+
+namespace fascicle {
+namespace {
+
+constexpr std::string_view kOperatorLetters = "=!<>";
+
+// Removes and returns one word, which may be in quotes.
+std::string_view take_operand(std::string_view& rest) {
+  rest = trim(rest);
+  const bool quoted = rest.starts_with('"') || rest.starts_with('\'');
+  const std::size_t end = quoted ? rest.find(rest[0], 1) : rest.find_first_of(" \t=!<>");
+  if (quoted && end == std::string_view::npos) fail("a quote never closes in {}", rest);
+  if (rest.empty() || end == 0) fail("a comparison needs a value on each side; write \"\" for empty text");
+  const std::string_view word = quoted ? rest.substr(1, end - 1) : rest.substr(0, end);
+  rest = trim(rest.substr(word.size() + (quoted ? 2 : 0)));
+  return word;
+}
+
+bool truth_of(const std::string& value) {
+  const std::string word = lower_case(value);
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0" || word.empty()) return false;
+  fail("'{}' is neither true nor false; compare it with something, as in $device == gpu", value);
+}
+
+}  // namespace
+
+bool condition_holds(std::string_view condition,
+                     const std::function<std::string(std::string_view)>& value_of) {
+  std::string_view rest = condition;
+  const std::string left = substitute(take_operand(rest), value_of);
+  if (rest.empty()) return truth_of(left);
+
+  const std::string comparison(rest.substr(0, rest.find_first_not_of(kOperatorLetters)));
+  const Strings comparisons = {"==", "!=", "<", "<=", ">", ">="};
+  if (std::find(comparisons.begin(), comparisons.end(), comparison) == comparisons.end()) {
+    fail("'{}' is not a comparison; use one of {}", condition, join(comparisons, " "));
+  }
+  rest.remove_prefix(comparison.size());
+  const std::string right = substitute(take_operand(rest), value_of);
+  if (!rest.empty())
+    fail("'{}' is more than one comparison; a list of them must all hold, as in [$a > 1, $b == x]",
+         condition);
+
+  const auto a = parse_real(left), b = parse_real(right);
+  const bool equal = left == right || (a && b && *a == *b);
+  if (comparison == "==") return equal;
+  if (comparison == "!=") return !equal;
+  if (!a || !b) fail("{} compares numbers, and '{}' is not one", comparison, a ? right : left);
+  if (equal) return comparison.ends_with('=');
+  return comparison.starts_with('<') ? *a < *b : *a > *b;
+}
+
+}  // namespace fascicle

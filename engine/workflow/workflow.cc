@@ -1,0 +1,209 @@
+#include "engine/workflow/workflow.h"
+
+#include <array>
+#include <map>
+
+#include "engine/workflow/bash_variables.h"
+
+namespace fascicle {
+namespace {
+
+constexpr std::size_t kMaxStages = 1000;
+constexpr std::size_t kMaxAxes = 100;
+constexpr std::size_t kMaxVariables = 1000;
+
+constexpr std::string_view kVariableLetters = "abcdefghijklmnopqrstuvwxyz0123456789_";
+constexpr std::string_view kStageLetters = "abcdefghijklmnopqrstuvwxyz0123456789_-";
+
+Field field(const Node& node) { return {node.text(), node.place}; }
+
+Fields fields(const Node* node) {
+  Fields all;
+  if (node == nullptr) return all;
+  for (const Node* item : node->items()) all.push_back(field(*item));
+  return all;
+}
+
+Strings texts(const Node* node) {
+  Strings all;
+  for (Field& item : fields(node)) all.push_back(std::move(item.text));
+  return all;
+}
+
+std::string text_or_empty(const Node* node) { return node == nullptr ? "" : node->text(); }
+
+const std::vector<Node>& section(const Node& root, std::string_view key, std::size_t limit) {
+  static const std::vector<Node> kNone;
+  const Node* node = root.find(key);
+  if (node == nullptr) return kNone;
+  if (node->entries().size() > limit)
+    node->place.fail("'{}' has more than the limit of {} entries", key, limit);
+  return node->entries();
+}
+
+Field name_of(const Node& node, std::string_view letters) {
+  const std::string& name = node.key;
+  if (name.empty() || name[0] < 'a' || name[0] > 'z' ||
+      name.find_first_not_of(letters) != std::string::npos) {
+    std::string mended = lower_case(name);
+    for (char& c : mended) c = letters.find(c) == std::string_view::npos ? '_' : c;
+    node.place.fail(
+        "'{}' cannot be a name, which starts with a letter and has lower-case letters, digits and _ only{}",
+        name, mended == name ? "" : "; try '" + mended + "'");
+  }
+  return {name, node.place};
+}
+
+// Parameters, `let` values and axes are all variables, so no two may have one name.
+class VariableNames {
+ public:
+  Field claim(const Node& node) {
+    Field name = name_of(node, kVariableLetters);
+    if (name.text.starts_with("wf_"))
+      node.place.fail("names that start with wf_ are the engine's; rename '{}'", name.text);
+    reserve(name.text, node.place);
+    return name;
+  }
+
+  void reserve(const std::string& name, const Place& place) {
+    const auto [earlier, added] = lines_.emplace(name, place.line);
+    if (!added)
+      place.fail("the variable '{}' is already defined on line {}; rename one", name, earlier->second);
+  }
+
+ private:
+  std::map<std::string, int> lines_;
+};
+
+Workflow::Param parse_param(const Node& node, VariableNames& names) {
+  Workflow::Param param{names.claim(node)};
+  if (node.kind == Node::Kind::kScalar) {
+    node.place.fail("a parameter takes keys; write {}: {{default: {}}}", node.key, node.scalar);
+  }
+  node.allow_only({"default", "help", "choices"});
+  if (const Node* value = node.find("default")) param.default_value = value->text();
+  param.help = text_or_empty(node.find("help"));
+  param.choices = texts(node.find("choices"));
+  return param;
+}
+
+Workflow::Let parse_let(const Node& node, VariableNames& names) {
+  Workflow::Let let{names.claim(node)};
+  for (const Node* item : node.items()) {
+    if (item->kind != Node::Kind::kMap) {
+      let.cases.push_back({{}, field(*item)});
+      continue;
+    }
+    item->allow_only({"when", "value"});
+    if (item->find("value") == nullptr) item->place.fail("this case needs a 'value'");
+    let.cases.push_back({fields(item->find("when")), field(*item->find("value"))});
+  }
+  if (let.cases.empty()) node.place.fail("'{}' needs a value", node.key);
+  return let;
+}
+
+Workflow::AxisEntry parse_axis(const Node& node, VariableNames& names) {
+  // In the order of Axis::Kind, each with the keys that only it takes.
+  static const std::array<Strings, 5> kKinds = {
+      {{"list"}, {"range"}, {"glob", "containing", "except"}, {"table", "column"}, {"lines"}}};
+  Workflow::AxisEntry entry{{names.claim(node).text}, node.place};
+  if (node.kind != Node::Kind::kMap) {
+    node.place.fail(
+        "axis '{}' needs a kind, as in {}: {{list: [a, b]}}; the others are range, glob, table and lines",
+        node.key, node.key);
+  }
+  node.allow_only({"list", "range", "glob", "table", "lines", "containing", "except", "column", "check"});
+  Axis& axis = entry.axis;
+  const Node* source = nullptr;
+  for (std::size_t kind = 0; kind < kKinds.size(); ++kind) {
+    const Node* found = node.find(kKinds[kind][0]);
+    for (const std::string& key : kKinds[kind]) {
+      if (found == nullptr && node.find(key) != nullptr)
+        node.find(key)->place.fail("'{}' goes with '{}' only", key, kKinds[kind][0]);
+    }
+    if (found == nullptr) continue;
+    if (source != nullptr)
+      found->place.fail("axis '{}' has both '{}' and '{}'; keep one", node.key, source->key, found->key);
+    source = found;
+    axis.kind = static_cast<Axis::Kind>(kind);
+  }
+  if (source == nullptr)
+    node.place.fail("axis '{}' needs one of list, range, glob, table and lines", node.key);
+
+  const bool is_file = axis.kind == Axis::Kind::kTable || axis.kind == Axis::Kind::kLines;
+  axis.source = is_file ? Strings{source->text()} : texts(source);
+  if (axis.kind == Axis::Kind::kRange && axis.source.size() != 2 && axis.source.size() != 3) {
+    source->place.fail("a range is [first, last] or [first, last, step]");
+  }
+  if (axis.source.empty()) source->place.fail("axis '{}' is empty; give it at least one value", node.key);
+  entry.place = source->place;
+  axis.place = source->place.text();
+  axis.containing = texts(node.find("containing"));
+  axis.except = texts(node.find("except"));
+  axis.column = text_or_empty(node.find("column"));
+  if (const Node* check = node.find("check")) entry.check = field(*check);
+  axis.check = entry.check.text;
+  if (axis.kind != Axis::Kind::kRange && axis.kind != Axis::Kind::kTable)
+    names.reserve(axis.name + "_name", node.place);
+  return entry;
+}
+
+std::vector<std::pair<std::string, Field>> settings(const Node* node, const Strings& keys) {
+  std::vector<std::pair<std::string, Field>> all;
+  if (node == nullptr) return all;
+  node->allow_only(keys);
+  for (const Node& entry : node->entries()) all.emplace_back(entry.key, field(entry));
+  return all;
+}
+
+Workflow::StageEntry parse_stage(const Node& node) {
+  Workflow::StageEntry stage{name_of(node, kStageLetters)};
+  node.allow_only({"each", "after", "when", "run", "outputs", "resources", "retry"});
+  const Node* run = node.find("run");
+  if (run == nullptr || trim(run->text()).empty())
+    node.place.fail("stage '{}' needs 'run', its bash command", node.key);
+  stage.run = field(*run);
+  stage.each = fields(node.find("each"));
+  stage.after = fields(node.find("after"));
+  stage.when = fields(node.find("when"));
+  stage.outputs = fields(node.find("outputs"));
+  stage.resources = settings(node.find("resources"), {"cpus", "gpus", "memory", "time"});
+  stage.retry = settings(node.find("retry"), {"attempts", "memory", "time"});
+  return stage;
+}
+
+void note_mentions(const Node& node, std::set<std::string>& mentioned) {
+  mentioned.merge(scan_bash(node.scalar).mentioned);
+  for (const Node& child : node.children) note_mentions(child, mentioned);
+}
+
+}  // namespace
+
+Workflow parse_workflow(const std::string& text, const Path& file) {
+  const Node root = parse_document(text, file);
+  if (root.kind != Node::Kind::kMap)
+    root.place.fail("this is not a workflow, which needs at least 'stages:'");
+  root.allow_only({"name", "help", "params", "let", "axes", "stages"});
+  Workflow workflow;
+  workflow.name = printable(text_or_empty(root.find("name")));
+  if (workflow.name.empty()) workflow.name = printable(file.stem().native());
+  workflow.help = trim(text_or_empty(root.find("help")));
+  workflow.file = file;
+  workflow.file_digest = digest(text);
+  note_mentions(root, workflow.mentioned);
+  VariableNames names;
+  for (const Node& node : section(root, "params", kMaxVariables))
+    workflow.params.push_back(parse_param(node, names));
+  for (const Node& node : section(root, "let", kMaxVariables))
+    workflow.lets.push_back(parse_let(node, names));
+  for (const Node& node : section(root, "axes", kMaxAxes)) workflow.axes.push_back(parse_axis(node, names));
+  for (const Node& node : section(root, "stages", kMaxStages)) workflow.stages.push_back(parse_stage(node));
+  if (workflow.stages.empty()) root.place.fail("the workflow has no stages; add one under 'stages:'");
+  return workflow;
+}
+
+Workflow read_workflow(const Path& file) {
+  return parse_workflow(read_text_file(file, kMaxDocumentBytes), file);
+}
+
+}  // namespace fascicle

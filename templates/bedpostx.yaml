@@ -1,0 +1,87 @@
+name: bedpostx
+help: Fits crossing fibres to diffusion MRI, and writes SUBJECT.bedpostX as FSL's bedpostx does.
+
+params:
+  subjects: {help: "A folder with data, nodif_brain_mask, bvals and bvecs, or a pattern such as 'study/*'"}
+  device: {default: auto, choices: [auto, cpu, gpu], help: Where to compute}
+  parts: {default: auto, help: Split each subject into this many tasks}
+  fibres: {default: 3, help: Fibres in a voxel}
+  model: {default: 2, choices: [1, 2, 3], help: "Sticks, sticks with a range of diffusivities, or zeppelins"}
+  flags: {default: "", help: "Further flags of bedpostx or xfibres, such as '-b 3000 -g --rician'"}
+
+let:
+  processor:
+    - {when: $device != auto, value: $device}
+    - {when: $wf_gpus > 0, value: gpu}
+    - cpu
+  # Short CPU tasks fill any gap in a cluster, and a stopped run loses little.
+  # A GPU takes a whole subject, unless that would leave others idle.
+  pieces:
+    - {when: $parts != auto, value: $parts}
+    - {when: $processor == cpu, value: 32}
+    - {when: $wf_count_subject >= $wf_gpus, value: 1}
+    - {when: $wf_gpus > 4, value: 4}
+    - $wf_gpus
+  gpus:
+    - {when: $processor == gpu, value: 1}
+    - 0
+  # Reading and writing compressed images keeps about 8 cores busy.
+  fit_cpus:
+    - {when: [$processor == gpu, $pieces > 1, $wf_cpus_per_gpu > 2], value: 2}
+    - {when: [$processor == gpu, $wf_cpus_per_gpu > 8], value: 8}
+    - {when: $processor == gpu, value: $wf_cpus_per_gpu}
+    - {when: $wf_backend == local, value: $wf_node_cpus}
+    - 1
+  merge_cpus:
+    - {when: $wf_node_cpus > 4, value: 4}
+    - $wf_node_cpus
+  # These suit a subject of the Human Connectome Project; a larger one is tried again with more.
+  fit_memory:
+    - {when: [$processor == cpu, $pieces >= 8], value: 1G}
+    - 4G
+  fit_time:
+    - {when: $processor == gpu, value: 30m}
+    - {when: $pieces >= 16, value: 2h}
+    - 1d
+  settings: -n $fibres -model $model $flags
+
+axes:
+  subject:
+    glob: $subjects/
+    except: "*.bedpostX"
+    check: wf-xfibres check "$subject" $settings
+  part: {range: [1, $pieces]}
+
+# wf decides what is finished, so the worker is told not to ask (--force).
+stages:
+  whole:
+    when: $pieces == 1
+    each: [subject]
+    run: wf-xfibres run "$subject" --force --device "$processor" $settings
+    outputs: [$subject.bedpostX/xfms/eye.mat]
+    resources: {cpus: $fit_cpus, gpus: $gpus, memory: $fit_memory, time: $fit_time}
+    retry: &retry {attempts: 3, memory: 2, time: 2}
+
+  split:
+    when: $pieces != 1
+    each: [subject]
+    run: wf-xfibres split "$subject" --force --parts "$pieces" $settings
+    resources: {memory: 2G, time: 20m}
+    retry: *retry
+
+  fit:
+    when: $pieces != 1
+    each: [subject, part]
+    after: [split]
+    run: wf-xfibres fit "$subject" --force --part "$part" --device "$processor" $settings
+    resources: {cpus: $fit_cpus, gpus: $gpus, memory: $fit_memory, time: $fit_time}
+    retry: *retry
+
+  merge:
+    when: $pieces != 1
+    each: [subject]
+    after: [fit]
+    run: wf-xfibres merge "$subject" --force $settings
+    outputs: [$subject.bedpostX/xfms/eye.mat]
+    resources: {cpus: $merge_cpus, memory: 3G, time: 20m}
+    retry: *retry
