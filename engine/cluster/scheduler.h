@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/resources.h"
+#include "engine/runner/job_variables.h"
 #include "engine/site/placement.h"
 #include "engine/site/site.h"
 #include "engine/state/attempt.h"
@@ -129,6 +130,7 @@ class Scheduler {
   virtual std::optional<JobContext> context() const = 0;
   // Whether the scheduler sets this variable in each job, so that a submitter's value must not be restored.
   virtual bool owns_variable(std::string_view name) const = 0;
+  virtual JobVariables job_variables() const = 0;
   // The words that start a program on every rank, inside a job.
   virtual Strings mpi_launcher(int ranks) const = 0;
   // What a job exits with for a task's status: Grid Engine gives 99 and 100 meanings of its own.
