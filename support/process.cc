@@ -24,7 +24,8 @@ std::vector<char*> pointers_to(Strings& strings) {
   return pointers;
 }
 
-int start(const Path& program, Strings words, Strings& variables, const Streams& streams, pid_t& pid) {
+int start(const Path& program, Strings words, Strings& variables, const Streams& streams, ProcessGroup group,
+          pid_t& pid) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   const std::array<int, 3> sources = {streams.in, streams.out, streams.err};
@@ -43,8 +44,8 @@ int start(const Path& program, Strings words, Strings& variables, const Streams&
   // A shell's background job ignores SIGINT and SIGQUIT, and would pass that on.
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGPIPE}) sigaddset(&signals, signal);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, (group == ProcessGroup::kNew ? POSIX_SPAWN_SETPGROUP : 0) |
+                                            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   const int code = posix_spawn(&pid, program.c_str(), &actions, &attributes, pointers_to(words).data(),
                                pointers_to(variables).data());
   posix_spawnattr_destroy(&attributes);
@@ -81,7 +82,7 @@ std::optional<std::string> birth_of(pid_t pid) {
 
 }  // namespace
 
-pid_t spawn(const Command& command, const Streams& streams) {
+pid_t spawn(const Command& command, const Streams& streams, ProcessGroup group) {
   const std::string& name = command.words.at(0);
   const std::optional<Path> program = find_program(name, command.environment);
   if (!program) fail("cannot run {}: no such program", name);
@@ -89,11 +90,11 @@ pid_t spawn(const Command& command, const Streams& streams) {
   variables.reserve(command.environment.size());
   for (const auto& [variable, value] : command.environment) variables.push_back(variable + "=" + value);
   pid_t pid = 0;
-  int code = start(*program, command.words, variables, streams, pid);
+  int code = start(*program, command.words, variables, streams, group, pid);
   if (code == ENOEXEC) {
     Strings words = {"sh", program->native()};
     words.insert(words.end(), command.words.begin() + 1, command.words.end());
-    code = start("/bin/sh", std::move(words), variables, streams, pid);
+    code = start("/bin/sh", std::move(words), variables, streams, group, pid);
   }
   if (code != 0) fail_system("run", name, code);
   return pid;

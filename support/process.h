@@ -25,9 +25,10 @@ struct Streams {
   int err = -1;
 };
 
-// The child leads a new process group and has default signal handling. Like a shell, this hands an
-// executable with no "#!" line to sh.
-pid_t spawn(const Command& command, const Streams& streams);
+enum class ProcessGroup { kNew, kOurs };
+
+// The child has default signal handling. Like a shell, this hands an executable with no "#!" line to sh.
+pid_t spawn(const Command& command, const Streams& streams, ProcessGroup group = ProcessGroup::kNew);
 
 // As a shell gives it: 128 + N after signal N.
 int shell_status(int wait_status);
