@@ -17,6 +17,6 @@ fascicle_library(engine
     store/baton.cc store/codec.cc store/disk.cc store/home.cc store/journal.cc store/snapshot.cc
     store/sqlite.cc store/store.cc
     workflow/bash_variables.cc workflow/condition.cc workflow/references.cc workflow/resolve.cc
-    workflow/scope.cc workflow/workflow.cc
+    workflow/scope.cc workflow/settings.cc workflow/workflow.cc
   PUBLIC support
   PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3 yaml-cpp::yaml-cpp)

@@ -6,19 +6,15 @@
 #include "support/text.h"
 
 namespace fascicle {
-namespace {
 
-int parse_count(std::string_view key, std::string_view text, int least) {
-  constexpr int kMost = 100000;
+int parse_count(std::string_view key, std::string_view text, int least, int most) {
   const auto count = parse_integer(trim(text));
-  if (!count || *count < least || *count > kMost) {
-    fail("{} must be a whole number from {} to {}{}, not '{}'", key, least, kMost,
+  if (!count || *count < least || *count > most) {
+    fail("{} must be a whole number from {} to {}{}, not '{}'", key, least, most,
          key == "gpus" ? ", or auto" : "", text);
   }
   return static_cast<int>(*count);
 }
-
-}  // namespace
 
 std::string describe(const Resources& resources) {
   Strings parts = {counted(resources.cpus, "core")};

@@ -20,6 +20,9 @@ struct Resources {
 // "4 cores, 1 GPU, 8G, 2h".
 std::string describe(const Resources& resources);
 
+// The value of a workflow's `key`. Throws unless it is a whole number within the bounds.
+int parse_count(std::string_view key, std::string_view text, int least, int most = 100000);
+
 // Sets the field that a workflow calls `key` from its text. Throws if the text does not suit it.
 void set_resource(Resources& resources, std::string_view key, std::string_view text);
 

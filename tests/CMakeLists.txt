@@ -2,5 +2,6 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(support)
+add_subdirectory(engine)
 add_subdirectory(sampler)
 add_subdirectory(xfibres)

@@ -76,6 +76,9 @@ struct Stage {
   Strings outputs;             // with variables
   Resources resources;
   Variables resources_by_task;  // those that mention an axis, such as memory: $subject_memory
+  // Sized from what tasks really use. `resources` has the starting value, or zero.
+  bool auto_memory = false;
+  bool auto_time = false;
   Placement placement;
   Retry retry;
   int pack = 1;  // on a cluster, the tasks for each job

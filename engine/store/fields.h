@@ -117,6 +117,8 @@ void fields(Stage& stage, const auto& field) {
   field("outputs", stage.outputs);
   field("resources", stage.resources);
   field("resources_by_task", stage.resources_by_task);
+  field("auto_memory", stage.auto_memory);
+  field("auto_time", stage.auto_time);
   field("placement", stage.placement);
   field("retry", stage.retry);
   field("pack", stage.pack);

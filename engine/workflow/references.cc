@@ -6,6 +6,7 @@
 
 #include "engine/substitute.h"
 #include "engine/workflow/bash_variables.h"
+#include "engine/workflow/settings.h"
 
 namespace fascicle {
 namespace {
@@ -198,11 +199,12 @@ void check_variables(const Workflow& workflow, const References& references, con
   for (std::size_t i = 0; i < workflow.stages.size(); ++i) {
     const Workflow::StageEntry& stage = workflow.stages[i];
     const Indices& axes = references.stage_axes[i];
-    check.bash(stage.run, axes);
+    // A module may set any variable.
+    const auto is_module = [](const Workflow::Setting& setting) { return setting.key == "modules"; };
+    if (std::none_of(stage.settings.begin(), stage.settings.end(), is_module)) check.bash(stage.run, axes);
     for (const Field& condition : stage.when) check.text(condition, nullptr);
     for (const Field& output : stage.outputs) check.text(output, &axes);
-    for (const auto& [key, value] : stage.resources) check.text(value, &axes);
-    for (const auto& [key, value] : stage.retry) check.text(value, nullptr);
+    for (const auto& [key, value] : stage.settings) check.text(value, may_use_axes(key) ? &axes : nullptr);
   }
 }
 

@@ -7,28 +7,12 @@
 #include "engine/substitute.h"
 #include "engine/workflow/bash_variables.h"
 #include "engine/workflow/references.h"
+#include "engine/workflow/settings.h"
 
 namespace fascicle {
 namespace {
 
 constexpr std::uint32_t kDropped = UINT32_MAX;
-
-void set_retry(Retry& retry, const std::string& key, const std::string& text) {
-  constexpr int kMaxAttempts = 100;
-  if (key == "attempts") {
-    const auto attempts = parse_integer(text);
-    if (!attempts || *attempts < 1 || *attempts > kMaxAttempts) {
-      fail("attempts must be a whole number from 1 to {}, not '{}'", kMaxAttempts, text);
-    }
-    retry.attempts = static_cast<int>(*attempts);
-    return;
-  }
-  const auto factor = parse_real(text);
-  if (!factor || !(*factor >= 1 && *factor <= 100)) {
-    fail("under 'retry', {} is a factor from 1 to 100, such as 2 or 1.5, not '{}'", key, text);
-  }
-  (key == "memory" ? retry.memory : retry.time) = *factor;
-}
 
 class Resolver {
  public:
@@ -46,6 +30,7 @@ class Resolver {
     check_variables(workflow_, references_, scope_, columns_);
     for (const Workflow::Let& let : workflow_.lets) scope_.value(let.name.text);
     std::vector<bool> kept;
+    kept.reserve(workflow_.stages.size());
     for (const Workflow::StageEntry& stage : workflow_.stages) kept.push_back(scope_.all_hold(stage.when));
     add_axes(kept);
     add_stages(kept);
@@ -134,29 +119,26 @@ class Resolver {
       settle(variables_in(output.text));
       stage.outputs.push_back(output.text);
     }
-    for (const auto& [key, field] : entry.resources) add_resource(stage, key, field);
-    for (const auto& setting : entry.retry) {
-      const std::string text = scope_.fill(setting.second);
-      setting.second.place.blame([&] { set_retry(stage.retry, setting.first, text); });
-    }
+    for (const auto& [key, field] : entry.settings) add_setting(stage, key, field);
     return stage;
   }
 
-  void add_resource(Stage& stage, const std::string& key, const Field& field) {
+  void add_setting(Stage& stage, const std::string& key, const Field& field) {
+    if (key.starts_with("arguments.") && key != "arguments." + scope_.value("wf_backend")) return;
     const Strings names = variables_in(field.text);
     settle(names);
     if (!std::all_of(names.begin(), names.end(),
                      [&](const std::string& name) { return scope_.defines(name); })) {
-      stage.resources_by_task[key] = field.text;
+      stage.resources_by_task[key] = take_auto(stage, key, field.text);
       return;
     }
     std::string text = scope_.fill(field);
-    if (key == "gpus" && text == "auto") {
+    if (key == "gpus" && lower_case(text) == "auto") {
       text = scope_.value("wf_gpus") == "0" ? "0" : "1";
       notes_.push_back(
           fmt::format("stage {}: 'gpus: auto' chose {}", stage.name, text == "0" ? "the CPU" : "a GPU"));
     }
-    field.place.blame([&] { set_resource(stage.resources, key, text); });
+    field.place.blame([&] { apply_setting(stage, key, text); });
   }
 
   // Parameters that nothing in the file mentions can only be for the scripts that it calls.
@@ -171,7 +153,7 @@ class Resolver {
   void add_recipes() {
     const std::set<std::string> for_scripts = unmentioned_params();
     for (Stage& stage : definition_.stages) {
-      std::string commands = stage.command;
+      std::string commands = stage.command + join(stage.placement.modules, " ");
       for (const StageId parent : stage.after) {
         const Variables& inherited = definition_.stages[parent].recipe;
         commands += inherited.at(Stage::kCommandsKey);

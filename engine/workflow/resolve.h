@@ -23,7 +23,7 @@ struct Resolved {
   Strings notes;  // choices that the user should see
 };
 
-// `facts` must have wf_gpus, which settles `gpus: auto`.
+// `facts` must have wf_gpus, which settles `gpus: auto`, and wf_backend, which picks among `arguments`.
 Resolved resolve(const Workflow& workflow, const Variables& arguments, Scope::Facts facts,
                  const Path& folder);
 

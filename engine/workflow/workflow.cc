@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/workflow/bash_variables.h"
+#include "engine/workflow/settings.h"
 
 namespace fascicle {
 namespace {
@@ -148,17 +149,65 @@ Workflow::AxisEntry parse_axis(const Node& node, VariableNames& names) {
   return entry;
 }
 
-std::vector<std::pair<std::string, Field>> settings(const Node* node, const Strings& keys) {
-  std::vector<std::pair<std::string, Field>> all;
-  if (node == nullptr) return all;
-  node->allow_only(keys);
-  for (const Node& entry : node->entries()) all.emplace_back(entry.key, field(entry));
-  return all;
+const Strings& resource_keys() {
+  static const Strings kKeys = {"cpus",  "gpus",    "memory", "time",     "ranks",
+                                "queue", "account", "qos",    "arguments"};
+  return kKeys;
+}
+
+void add_arguments(const Node& node, std::vector<Workflow::Setting>& settings) {
+  if (node.kind != Node::Kind::kMap)
+    node.place.fail(
+        "say which scheduler they are for, as in arguments: {{slurm: [--exclusive], sge: [-l, excl]}}");
+  node.allow_only({"slurm", "sge"});
+  for (const Node& backend : node.entries()) {
+    for (Field& argument : fields(&backend)) {
+      const std::string& text = argument.text;
+      if (text.starts_with('-') && (text.find(' ') < text.find('=') || text.find(" -") != std::string::npos))
+        argument.place.fail("'{}' would be one argument; put a comma between each and the next", text);
+      settings.push_back({"arguments." + backend.key, std::move(argument)});
+    }
+  }
+}
+
+std::vector<Workflow::Setting> parse_settings(const Node& stage) {
+  std::vector<Workflow::Setting> settings;
+  const auto add = [&](const std::string& key, const Node& node) {
+    const bool is_list = key == "queue" || key == "modules";
+    for (Field& value : is_list ? fields(&node) : Fields{field(node)})
+      settings.push_back({key, std::move(value)});
+  };
+  for (const Node& node : stage.entries()) {
+    if (node.key == "pack" || node.key == "modules") add(node.key, node);
+    if (node.key == "retry") {
+      if (node.kind == Node::Kind::kScalar)
+        node.place.fail("'retry' takes keys, as in retry: {{attempts: 3}}");
+      node.allow_only({"attempts", "memory", "time"});
+      for (const Node& entry : node.entries()) add("retry." + entry.key, entry);
+    }
+    if (node.key != "resources") continue;
+    node.allow_only(resource_keys());
+    for (const Node& entry : node.entries())
+      entry.key == "arguments" ? add_arguments(entry, settings) : add(entry.key, entry);
+  }
+  // Now, so that a slip shows even in a stage that `when` drops.
+  Stage trial;
+  for (const Workflow::Setting& setting : settings) {
+    const std::string& text = setting.value.text;
+    if (text.find('$') == std::string::npos && (setting.key != "gpus" || lower_case(text) != "auto"))
+      setting.value.place.blame([&] { apply_setting(trial, setting.key, text); });
+  }
+  return settings;
 }
 
 Workflow::StageEntry parse_stage(const Node& node) {
   Workflow::StageEntry stage{name_of(node, kStageLetters)};
-  node.allow_only({"each", "after", "when", "run", "outputs", "resources", "retry"});
+  if (node.kind == Node::Kind::kScalar)
+    node.place.fail("a stage takes keys; write {}: {{run: COMMAND}}", node.key);
+  for (const std::string& key : resource_keys()) {
+    if (const Node* stray = node.find(key)) stray->place.fail("'{}' belongs under 'resources'", key);
+  }
+  node.allow_only({"each", "after", "when", "run", "outputs", "resources", "retry", "pack", "modules"});
   const Node* run = node.find("run");
   if (run == nullptr || trim(run->text()).empty())
     node.place.fail("stage '{}' needs 'run', its bash command", node.key);
@@ -167,8 +216,7 @@ Workflow::StageEntry parse_stage(const Node& node) {
   stage.after = fields(node.find("after"));
   stage.when = fields(node.find("when"));
   stage.outputs = fields(node.find("outputs"));
-  stage.resources = settings(node.find("resources"), {"cpus", "gpus", "memory", "time"});
-  stage.retry = settings(node.find("retry"), {"attempts", "memory", "time"});
+  stage.settings = parse_settings(node);
   return stage;
 }
 

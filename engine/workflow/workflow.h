@@ -41,6 +41,12 @@ struct Workflow {
     Field check;
   };
 
+  // The key is one under `resources`, "pack", "modules", "retry.<key>" or "arguments.<back end>".
+  struct Setting {
+    std::string key;
+    Field value;
+  };
+
   struct StageEntry {
     Field name;
     Fields each;
@@ -48,8 +54,7 @@ struct Workflow {
     Fields when;
     Field run;
     Fields outputs;
-    std::vector<std::pair<std::string, Field>> resources;
-    std::vector<std::pair<std::string, Field>> retry;
+    std::vector<Setting> settings;
   };
 
   std::string name;

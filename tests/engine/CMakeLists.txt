@@ -1,0 +1,1 @@
+fascicle_test(engine_test SOURCES workflow_test.cc LINK engine)
