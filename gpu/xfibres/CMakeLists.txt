@@ -1,9 +1,18 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
 
 add_subdirectory(image)
 add_subdirectory(sampler)
 
+fascicle_library(xfibres_fit
+  SOURCES fitter.cc flags.cc gradients.cc options.cc picture.cc report.cc results.cc subject.cc summary.cc
+  PUBLIC xfibres_image xfibres_sampler
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG)
+# Optimising the JSON library takes longer than all its uses will.
+set_source_files_properties(report.cc PROPERTIES COMPILE_OPTIONS -O0)
+
 fascicle_program(wf-xfibres FOLDER ${FASCICLE_BIN}
-  SOURCES commands.cc fitter.cc flags.cc gradients.cc main.cc options.cc output_folder.cc parts.cc phantom.cc
-          score.cc simulate.cc subject.cc summary.cc
-  LINK xfibres_image xfibres_sampler Eigen3::Eigen)
+  SOURCES commands.cc main.cc output_folder.cc parts.cc phantom.cc score.cc simulate.cc
+  LINK xfibres_fit)
+fascicle_program(xfibres FOLDER ${FASCICLE_LIBEXEC} SOURCES xfibres_main.cc LINK xfibres_fit)

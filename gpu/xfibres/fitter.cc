@@ -7,6 +7,7 @@
 #include "gpu/runtime/progress.h"
 #include "gpu/runtime/threads.h"
 #include "support/error.h"
+#include "support/host.h"
 
 namespace fascicle::xfibres {
 namespace {
@@ -148,6 +149,24 @@ std::string Fitter::describe_processors() const {
   }
   const std::string text = fmt::format("{}, {}", join(names, " and "), processors_.amount);
   return processors_.remark.empty() ? text : fmt::format("{} ({})", text, processors_.remark);
+}
+
+std::future<Fitter> start_fitter(const Problem& problem, const Options& options) {
+  return std::async(std::launch::async, [&] { return Fitter(problem, options.device, options.threads); });
+}
+
+std::size_t measured_planes(const Problem& problem) {
+  return problem.gradients.size() + (problem.grad_dev ? kGradDevVolumes : 0);
+}
+
+std::size_t fitted_planes(const Problem& problem) { return VoxelLayout(problem).floats(); }
+
+void require_memory(std::size_t planes, std::size_t voxels) {
+  const auto needed = static_cast<Bytes>(planes * voxels * sizeof(float));
+  if (needed > usable_memory()) {
+    fail("{} need {} of memory, and there is {}; ask for more, or keep fewer samples (--nj, --se)",
+         counted(voxels, "voxel"), format_memory(needed), format_memory(usable_memory()));
+  }
 }
 
 }  // namespace fascicle::xfibres

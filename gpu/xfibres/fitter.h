@@ -1,6 +1,7 @@
 // Keeps every processor's sampler fed with voxels, and summarises what comes back.
 #pragma once
 
+#include <future>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,7 +22,6 @@ struct Fit {
 
 class Fitter {
  public:
-  // Starts the devices, which is slow enough to be worth overlapping with reading.
   Fitter(const Problem& problem, std::optional<Device> device, int threads);
 
   // `voxels` are the grid indices of the measured voxels, which key their random numbers.
@@ -34,5 +34,14 @@ class Fitter {
   Processors processors_;
   std::vector<std::unique_ptr<Sampler>> samplers_;  // one for each worker
 };
+
+// Devices start slowly, so they do it while the input is read.
+std::future<Fitter> start_fitter(const Problem& problem, const Options& options);
+
+// The floats of one voxel, in Measurements and in a Fit.
+std::size_t measured_planes(const Problem& problem);
+std::size_t fitted_planes(const Problem& problem);
+// Fails if the planes cannot be held, which is better than being killed without a word hours into the fit.
+void require_memory(std::size_t planes, std::size_t voxels);
 
 }  // namespace fascicle::xfibres

@@ -19,12 +19,12 @@ const Flag& find_flag(std::string_view name, const std::vector<Flag>& flags) {
 
 }  // namespace
 
-Path parse_flags(const Strings& words, const std::vector<Flag>& flags) {
-  Strings folders;
+Strings apply_flags(const Strings& words, const std::vector<Flag>& flags) {
+  Strings others;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string_view word = words[i];
     if (!word.starts_with('-')) {
-      folders.emplace_back(word);
+      others.emplace_back(word);
       continue;
     }
     const std::string_view name = word.substr(0, word.find('='));
@@ -46,6 +46,11 @@ Path parse_flags(const Strings& words, const std::vector<Flag>& flags) {
     }
     flag.set(name, value);
   }
+  return others;
+}
+
+Path parse_flags(const Strings& words, const std::vector<Flag>& flags) {
+  const Strings folders = apply_flags(words, flags);
   if (folders.size() > 1) fail_usage("expected one folder, but got '{}'", join(folders, "' and '"));
   if (folders.empty() || folders.front().empty()) fail_usage("no folder is named; see wf-xfibres --help");
   return folders.front();

@@ -25,7 +25,9 @@ struct Flag {
   Setter set;
 };
 
-// Applies the flags in the order given, and returns the one word that is no flag.
+// Applies the flags in the order given, and returns the words that are no flags.
+Strings apply_flags(const Strings& words, const std::vector<Flag>& flags);
+// The same where one such word, a folder, is needed.
 Path parse_flags(const Strings& words, const std::vector<Flag>& flags);
 
 std::int64_t integer_between(std::string_view flag, std::string_view value, std::int64_t low,

@@ -13,27 +13,32 @@ namespace {
 
 constexpr int kMaxSweeps = 100'000'000;
 
+constexpr Flag::Form kValue = Flag::kJoinedValue, kSwitch = Flag::kSwitch;
+
 // Switches whose meaning depends on other flags.
 struct Switches {
   bool no_ard = false;
   bool all_ard = false;
   bool nonlinear = false;
-  bool grad_dev = false;
+  bool constrained = false;
+  bool no_spatial = false;
 };
 
 void ignore(std::string_view, std::string_view) {}
 
-std::vector<Flag> fsl_flags(Options& options, Switches& switches) {
+// xfibres's own, which bedpostx passes on, and ours for the processors.
+std::vector<Flag> common_flags(Options& options, Switches& switches) {
   Settings& settings = options.settings;
   InputNames& inputs = options.inputs;
-  constexpr Flag::Form kValue = Flag::kJoinedValue, kSwitch = Flag::kSwitch;
   return {
-      {{"-n", "--nf", "--nfibres"}, kValue, set_integer(settings.fibres, 1, kMaxFibres)},
-      {{"-model", "--model"}, kValue, set_integer(settings.model, 1, 3)},
-      {{"-w", "--fudge"}, kValue, set_real(settings.ard_weight, 0, 1000)},
-      {{"-b", "--bi", "--burnin"}, kValue, set_integer(settings.burn_in, 0, kMaxSweeps)},
-      {{"-j", "--nj", "--njumps"}, kValue, set_integer(settings.jumps, 1, kMaxSweeps)},
-      {{"-s", "--se", "--sampleevery"}, kValue, set_integer(settings.sample_every, 1, kMaxSweeps)},
+      {{"--device"}, Flag::kValue, [&](auto, auto value) { options.device = parse_device(value); }},
+      {{"--threads"}, Flag::kValue, set_integer(options.threads, 1, 1 << 16)},
+      {{"--nf", "--nfibres"}, kValue, set_integer(settings.fibres, 1, kMaxFibres)},
+      {{"--model"}, kValue, set_integer(settings.model, 1, 3)},
+      {{"--fudge"}, kValue, set_real(settings.ard_weight, 0, 1000)},
+      {{"--bi", "--burnin"}, kValue, set_integer(settings.burn_in, 0, kMaxSweeps)},
+      {{"--nj", "--njumps"}, kValue, set_integer(settings.jumps, 1, kMaxSweeps)},
+      {{"--se", "--sampleevery"}, kValue, set_integer(settings.sample_every, 1, kMaxSweeps)},
       {{"--upe", "--updateproposalevery"},
        kValue,
        set_integer(settings.update_proposal_every, 1, kMaxSweeps)},
@@ -47,29 +52,38 @@ std::vector<Flag> fsl_flags(Options& options, Switches& switches) {
       {{"--noard"}, kSwitch, set_true(switches.no_ard)},
       {{"--allard"}, kSwitch, set_true(switches.all_ard)},
       {{"--nonlinear"}, kSwitch, set_true(switches.nonlinear)},
-      {{"-g"}, kSwitch, set_true(switches.grad_dev)},
-      {{"-c"}, kSwitch, [&](auto, auto) { options.device = Device::kCpu; }},
+      {{"--cnonlinear"}, kSwitch, set_true(switches.constrained)},
+      {{"--nospat"}, kSwitch, set_true(switches.no_spatial)},
       {{"-k", "--data", "--datafile"}, kValue, set_path(inputs.data)},
       {{"-m", "--mask"}, kValue, set_path(inputs.mask)},
       {{"--bvals"}, kValue, set_path(inputs.bvals)},
       {{"-r", "--bvecs"}, kValue, set_path(inputs.bvecs)},
       {{"--gradnonlin"}, kValue, set_path(inputs.grad_dev)},
-      // None of these changes a result of bedpostx, which always passes --cnonlinear and --forcedir.
-      {{"--cnonlinear", "--nospat", "--forcedir", "-V", "--verbose"}, kSwitch, ignore},
+      // These change no result in FSL either.
+      {{"-V", "--verbose"}, kSwitch, ignore},
       {{"--bn", "--burnin_noard"}, kValue, ignore},
-      {{"--ld", "--logdir"}, kValue, [](auto flag, auto) { fail_usage("use --out in place of {}", flag); }},
   };
 }
 
-void settle(Settings& settings, const Switches& switches) {
+void add_name(std::vector<Flag>& flags, const std::string& name, const std::string& same_as) {
+  std::ranges::find(flags, same_as, [](const Flag& flag) {
+    return flag.names.front();
+  })->names.push_back(name);
+}
+
+void settle(Options& options, const Switches& switches) {
+  Settings& settings = options.settings;
   if (switches.all_ard) settings.ard = Ard::kAll;
   if (switches.no_ard) settings.ard = Ard::kNone;
+  if (switches.no_spatial && !switches.constrained && !settings.rician)
+    settings.starting_fit = StartingFit::kTensor;
   if (switches.nonlinear) settings.starting_fit = StartingFit::kFree;
   if (settings.ard_f0 && !settings.f0) fail_usage("--ardf0 needs --f0");
   if (settings.samples() < 1 || settings.samples() > kMaxNifti1Extent) {
-    fail_usage("{} jumps (-j), sampled every {} (-s), give {} samples; there must be 1 to {}", settings.jumps,
+    fail_usage("{} jumps, sampled every {}, give {} samples; there must be 1 to {}", settings.jumps,
                settings.sample_every, settings.samples(), kMaxNifti1Extent);
   }
+  options.threads = std::min(options.threads, usable_cores());
 }
 
 Path table_in(const Path& subject, const std::string& name) {
@@ -90,25 +104,56 @@ void name_remaining_inputs(InputNames& inputs, const Path& subject, bool grad_de
 
 Options parse_options(const Strings& words, std::vector<Flag> own_flags) {
   Options options{.threads = usable_cores()};
-  Switches switches;
+  Switches switches{.constrained = true};  // bedpostx always passes --cnonlinear and --forcedir
+  bool grad_dev = false;
   std::vector<Flag> flags = {
       {{"--out"}, Flag::kValue, set_path(options.out)},
-      {{"--force"}, Flag::kSwitch, set_true(options.force)},
-      {{"--device"}, Flag::kValue, [&](auto, auto value) { options.device = parse_device(value); }},
-      {{"--threads"}, Flag::kValue, set_integer(options.threads, 1, 1 << 16)},
+      {{"--force"}, kSwitch, set_true(options.force)},
+      {{"-g"}, kSwitch, set_true(grad_dev)},
+      {{"-c"}, kSwitch, [&](auto, auto) { options.device = Device::kCpu; }},
+      {{"--forcedir"}, kSwitch, ignore},
+      {{"--ld", "--logdir"}, kValue, [](auto flag, auto) { fail_usage("use --out in place of {}", flag); }},
   };
   std::ranges::move(own_flags, std::back_inserter(flags));
-  std::ranges::move(fsl_flags(options, switches), std::back_inserter(flags));
+  std::ranges::move(common_flags(options, switches), std::back_inserter(flags));
+  add_name(flags, "-n", "--nf");
+  add_name(flags, "-model", "--model");
+  add_name(flags, "-w", "--fudge");
+  add_name(flags, "-b", "--bi");
+  add_name(flags, "-j", "--nj");
+  add_name(flags, "-s", "--se");
   options.subject = parse_flags(words, flags);
-  settle(options.settings, switches);
-  options.threads = std::min(options.threads, usable_cores());
+  settle(options, switches);
 
   if (!std::filesystem::is_directory(options.subject)) {
     fail("{} is not a folder; name the one with data, nodif_brain_mask, bvals and bvecs",
          options.subject.native());
   }
-  name_remaining_inputs(options.inputs, options.subject, switches.grad_dev);
+  name_remaining_inputs(options.inputs, options.subject, grad_dev);
   if (options.out.empty()) options.out = default_output_folder(options.subject);
+  return options;
+}
+
+Options parse_xfibres_options(const Strings& words) {
+  Options options{.out = "logdir",
+                  .settings = {.fibres = 1, .model = 1},
+                  .device = Device::kCpu,
+                  .threads = usable_cores()};
+  Switches switches;
+  std::vector<Flag> flags = common_flags(options, switches);
+  flags.push_back({{"--ld", "--logdir"}, kValue, set_path(options.out)});
+  flags.push_back({{"--forcedir"}, kSwitch, set_true(options.force)});
+  add_name(flags, "-b", "--bvals");
+  if (const Strings others = apply_flags(words, flags); !others.empty())
+    fail_usage("'{}' is neither a flag nor a flag's value; see xfibres --help", others.front());
+  const InputNames& inputs = options.inputs;
+  Strings missing;
+  for (const auto& [flag, path] : {std::pair("--data", inputs.data), std::pair("--mask", inputs.mask),
+                                   std::pair("--bvals", inputs.bvals), std::pair("--bvecs", inputs.bvecs)}) {
+    if (path.empty()) missing.emplace_back(flag);
+  }
+  if (!missing.empty()) fail_usage("{} must be given; see xfibres --help", join(missing, " and "));
+  settle(options, switches);
   return options;
 }
 
@@ -132,6 +177,7 @@ std::string as_flags(const Settings& settings) {
   if (settings.ard == Ard::kAll) text += " --allard";
   if (settings.starting_fit == StartingFit::kFree) text += " --nonlinear";
   if (settings.starting_fit == StartingFit::kConstrained) text += " --cnonlinear";
+  if (settings.starting_fit == StartingFit::kTensor) text += " --nospat";
   if (settings.rician) text += " --rician";
   if (settings.f0) text += " --f0";
   if (settings.ard_f0) text += " --ardf0";

@@ -1,4 +1,4 @@
-// What the command line of `run`, `check`, `split`, `fit` or `merge` asks for.
+// What the command line of a fit asks for.
 #pragma once
 
 #include <optional>
@@ -17,11 +17,11 @@ struct InputNames {
   Path bvals;
   Path bvecs;
   Path grad_dev;  // empty without the correction
-  Path nodif;     // need not exist
+  Path nodif;     // may be empty, and need not exist
 };
 
 struct Options {
-  Path subject;
+  Path subject;  // empty for xfibres
   InputNames inputs;
   Path out;
   Settings settings;
@@ -30,8 +30,11 @@ struct Options {
   bool force = false;
 };
 
-// `own_flags` are those of one command alone.
+// For the commands of wf-xfibres. `own_flags` are those of one command alone.
 Options parse_options(const Strings& words, std::vector<Flag> own_flags = {});
+
+// For xfibres, with its defaults. `out` is --logdir, and `force` is --forcedir.
+Options parse_xfibres_options(const Strings& words);
 
 // SUBJECT.bedpostX, beside the subject's folder however that is spelled.
 Path default_output_folder(Path subject);

@@ -1,8 +1,7 @@
 // SUBJECT.bedpostX, with FSL's file names. Its marker, xfms/eye.mat, exists only while all else is complete.
 #pragma once
 
-#include "gpu/xfibres/image/writer.h"
-#include "gpu/xfibres/subject.h"
+#include "gpu/xfibres/fitter.h"
 
 namespace fascicle::xfibres {
 
@@ -31,8 +30,8 @@ class OutputFolder {
   // Creates the folder, and removes its marker, then earlier results and what a killed process left.
   void clear_results() const;
   void remove_parts() const;
-  // `planes` are a Fit's, for the whole mask. Call clear_results() first.
-  void write_results(const Planes& planes, const Copies& copies) const;
+  // The fit is of the whole mask. Call clear_results() first.
+  void write_results(const Fit& fit, const Copies& copies) const;
 
  private:
   const Options& options_;

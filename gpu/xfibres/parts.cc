@@ -158,7 +158,7 @@ void Parts::write_fit(int part, const Fit& fit) const {
 }
 
 Fit Parts::join_fits() const {
-  Fit whole{Planes(VoxelLayout(subject_.problem(options_.settings)).floats(), subject_.mask.size())};
+  Fit whole{Planes(fitted_planes(subject_.problem(options_.settings)), subject_.mask.size())};
   Strings remarks(count_), problems(count_);
   deal_blocks(options_.threads, count_, 1, [&](int, Block block) {
     const int part = static_cast<int>(block.first) + 1;

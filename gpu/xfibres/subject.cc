@@ -73,7 +73,8 @@ Subject open_subject(const InputNames& names, bool check_lengths) {
       subject.grad_dev = open_companion(names.grad_dev, kGradDevVolumes, kGradDevVolumes);
   });
   attempt([&] {
-    if (find_image(names.nodif)) subject.nodif = open_companion(names.nodif, 1, kMaxVolumes);
+    if (!names.nodif.empty() && find_image(names.nodif))
+      subject.nodif = open_companion(names.nodif, 1, kMaxVolumes);
   });
   if (problems.size() == 1) fail("{}", problems.front());
   if (!problems.empty()) fail("{} problems with the input:\n  {}", problems.size(), join(problems, "\n  "));

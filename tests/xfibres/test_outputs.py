@@ -43,12 +43,13 @@ def names_of_fibre(k):
         (["--nf=5", "--model=3", "--rician", "--f0", "--ardf0"], 5, ["d_std", "R", "tau", "f0"]),
     ],
 )
-def test_writes_fsls_files_and_no_others(subject, flags, fibres, means):
+def test_writes_fsls_files_and_the_reports(subject, flags, fibres, means):
     before = files_in(subject)
     images = fitted(subject, *flags)
     expected = ALWAYS.union(*map(names_of_fibre, range(1, fibres + 1)), (f"mean_{m}samples" for m in means))
     written = files_in(OUT)
-    assert set(written) == {f"{name}.nii.gz" for name in expected} | {"bvals", "bvecs", "xfms/eye.mat"}
+    others = {"bvals", "bvecs", "xfibres.json", "xfibres.png", "xfms/eye.mat"}
+    assert set(written) == {f"{name}.nii.gz" for name in expected} | others
     assert (written["bvals"], written["bvecs"]) == (before["bvals"], before["bvecs"])
     np.testing.assert_array_equal(np.loadtxt(OUT / "xfms/eye.mat"), np.eye(4))
     assert files_in(subject) == before

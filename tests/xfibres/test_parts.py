@@ -31,7 +31,9 @@ def test_no_split_changes_a_byte(parts, flags):
     sizes = [int(line.split("fitted ")[1].split()[0]) for line in lines]
     assert sum(sizes) == VOXELS and max(sizes) - min(sizes) <= 1
     assert xfibres("merge", subject, *flags).stdout.endswith("; 2 unusable\n")
-    assert files_in(OUT) == files_in("whole")
+    merged, whole = files_in(OUT), files_in("whole")
+    assert b"1 thread" in merged.pop("xfibres.json") and whole.pop("xfibres.json")
+    assert merged == whole
     assert not PARTS.exists()
 
 

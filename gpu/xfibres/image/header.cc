@@ -153,6 +153,19 @@ bool Grid::lies_like(const Grid& other) const {
   });
 }
 
+std::array<Grid::Axis, 3> Grid::anatomical_axes() const {
+  std::array<Axis, 3> axes{{{0, true}, {1, false}, {2, false}}};  // what FSL assumes
+  const std::optional<Affine> rows = affine(*this);
+  if (!rows) return axes;
+  nifti_dmat44 matrix{};
+  for (int row = 0; row < 3; ++row) std::ranges::copy((*rows)[row], matrix.m[row]);
+  std::array<int, 3> codes{};  // NIFTI_L2R, NIFTI_R2L, NIFTI_P2A and so on; 0 for a singular matrix
+  nifti_dmat44_to_orientation(matrix, &codes[0], &codes[1], &codes[2]);
+  if (std::ranges::count(codes, 0) > 0) return axes;
+  for (int index = 0; index < 3; ++index) axes[(codes[index] - 1) / 2] = {index, codes[index] % 2 == 0};
+  return axes;
+}
+
 std::optional<Path> find_image(const Path& name) {
   Strings found;
   for (const char* extension : {".nii.gz", ".nii", ".hdr", ".hdr.gz"}) {
@@ -163,6 +176,12 @@ std::optional<Path> find_image(const Path& name) {
   if (found.size() > 1) fail("there are both {}; keep only the right one", join(found, " and "));
   if (found.empty()) return std::nullopt;
   return found.front();
+}
+
+void remove_image(const Path& name) {
+  for (const char* extension : {".nii", ".nii.gz", ".hdr", ".hdr.gz", ".img", ".img.gz"}) {
+    std::filesystem::remove(name.native() + extension);
+  }
 }
 
 ImageHeader read_header(const Path& name) {
@@ -184,12 +203,15 @@ ImageHeader read_header(const Path& name) {
   }
 }
 
-ImageFormat output_format() {
+ImageFormat output_format(const Grid& grid) {
   const Strings types = {"NIFTI_GZ",  "NIFTI",  "NIFTI_PAIR_GZ",  "NIFTI_PAIR",
                          "NIFTI2_GZ", "NIFTI2", "NIFTI2_PAIR_GZ", "NIFTI2_PAIR"};
   const std::string type = environment_value("FSLOUTPUTTYPE").value_or(types.front());
   if (std::ranges::count(types, type) == 0) {
     fail("cannot write images of the type FSLOUTPUTTYPE={}; {}", type, suggest(type, types));
+  }
+  if (!type.starts_with("NIFTI2") && std::ranges::max(grid.size) > kMaxNifti1Extent) {
+    fail("NIfTI-1 cannot hold a grid of {}; set FSLOUTPUTTYPE=NIFTI2_GZ", grid.size_text());
   }
   return {type.starts_with("NIFTI2"), type.find("PAIR") != std::string::npos, type.ends_with("GZ")};
 }

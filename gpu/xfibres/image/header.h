@@ -30,6 +30,13 @@ struct Grid {
   std::string size_text() const;
   // True unless both say where they lie, and disagree.
   bool lies_like(const Grid& other) const;
+
+  struct Axis {
+    int index;
+    bool reversed;
+  };
+  // The voxel axes that come nearest to pointing right, forward and up.
+  std::array<Axis, 3> anatomical_axes() const;
 };
 
 struct ImageHeader {
@@ -49,6 +56,8 @@ struct ImageHeader {
 
 // The header file of an image that is named with or without its extension. Fails if there are several.
 std::optional<Path> find_image(const Path& name);
+// Removes the files of an image, in whatever format.
+void remove_image(const Path& name);
 // Finds the image, and checks that its header makes sense and is within our limits.
 ImageHeader read_header(const Path& name);
 
@@ -58,8 +67,8 @@ struct ImageFormat {
   bool gzip = true;
 };
 
-// What FSLOUTPUTTYPE asks for.
-ImageFormat output_format();
+// What FSLOUTPUTTYPE asks for. Fails if that cannot hold the grid.
+ImageFormat output_format(const Grid& grid);
 
 // The values that a viewer shows as black and white; both 0 leave it the choice.
 struct DisplayRange {
