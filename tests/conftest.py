@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 import pytest
-from clusters.outage import Outage
 from harness import BUILD, REAL_DATA
+
+pytest_plugins = ["clusters.fixtures"]
 
 
 @pytest.fixture(autouse=True)
@@ -18,15 +19,6 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("WF_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("WF_BACKEND", "local")
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def outage(request):
-    """Stops or pauses a scheduler's daemon, and brings it back after the test."""
-    assert request.node.get_closest_marker("serial"), "a test that stages an outage must be marked serial"
-    staged = Outage()
-    yield staged
-    staged.end()
 
 
 @pytest.fixture

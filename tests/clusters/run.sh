@@ -1,18 +1,17 @@
 #!/usr/bin/env bash
 # run.sh [PYTEST_ARG...]: runs the tests marked `cluster` on real Slurm and Grid Engine. Run as root.
 #
-# A cluster that is already up is used and left up; the tests that stage outages then skip. For clusters
-# of this run's own, set SLURM_TEST_DIR, SLURM_TEST_PORT, SGE_TEST_DIR and SGE_TEST_PORT.
-# CLUSTER_TEST_WORKERS is how many tests run at once.
+# CLUSTER_TEST_WORKERS tests run at once, each as a user of its own, so that no test sees another's jobs or
+# uses up its limits. A cluster that is already up is used and left up.
 set -euo pipefail
 
 HERE=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 ROOT=$(cd "$HERE/../.." && pwd)
 BUILD=$(realpath "${FASCICLE_BUILD:-$ROOT/build}")
 DATA=$(realpath -m "${FASCICLE_DATA:-$ROOT/../shared/data}")
-TEST_USER=${CLUSTER_TEST_USER:-clustertest}
-WORKERS=${CLUSTER_TEST_WORKERS:-4} # they mostly wait for jobs
-NO_TESTS=5                         # pytest's exit status
+WORKERS=${CLUSTER_TEST_WORKERS:-6} # they mostly wait for jobs
+USER_PREFIX=clustertest
+FIRST_OWN_PORT=17000 PORTS_PER_USER=10
 
 if ((EUID != 0)); then
   echo "run.sh: must be run as root, to start the schedulers; try sudo" >&2
@@ -23,13 +22,15 @@ source "$ROOT/tools/packages.sh"
 
 scratch=$(mktemp -d /tmp/fascicle-clusters.XXXXXX)
 chmod 755 "$scratch"
-owned=()
-server=
+started=() users=() servers=()
 
 clean_up() {
-  local cluster
-  [[ -z $server ]] || kill "$server"
-  for cluster in "${owned[@]}"; do "$HERE/$cluster.sh" down || true; done
+  local user cluster
+  ((${#servers[@]} == 0)) || kill "${servers[@]}"
+  for user in "${users[@]}"; do
+    for cluster in slurm sge; do own_cluster "$user" "$cluster" remove || true; done
+  done
+  for cluster in "${started[@]}"; do "$HERE/$cluster.sh" down || true; done
   rm -rf "$scratch"
 }
 trap clean_up EXIT
@@ -40,31 +41,63 @@ start_clusters() {
   for cluster in slurm sge; do "$HERE/$cluster.sh" install; done
   for cluster in slurm sge; do
     "$HERE/$cluster.sh" running && continue
-    owned+=("$cluster")
+    started+=("$cluster")
     "$HERE/$cluster.sh" up &
     starting+=($!)
   done
   for pid in "${starting[@]}"; do wait "$pid"; done
 }
 
-# Takes "CLUSTER VERB [DAEMON]" from outage.py.
-serve_outages() {
-  local cluster verb daemon
-  while read -r cluster verb daemon <>"$scratch/request"; do
-    if [[ " ${owned[*]} " == *" $cluster "* && $verb:$daemon =~ ^(up:|(stop|pause):[a-z]+)$ ]] &&
-      "$HERE/$cluster.sh" "$verb" "$daemon" >&2; then
-      echo "done"
+# Takes users that no other run holds. The locks last as long as this script.
+take_users() {
+  local number lock user
+  for ((number = 1; ${#users[@]} < WORKERS; number++)); do
+    user=$USER_PREFIX$number
+    exec {lock}>"/run/lock/$user.lock"
+    flock -n "$lock" || continue
+    id "$user" &>/dev/null || useradd -m -s /bin/bash "$user"
+    users+=("$user")
+  done
+  "$HERE/slurm.sh" enrol "${users[@]}"
+}
+
+# own_cluster USER CLUSTER new [SETTING=VALUE...] | remove | up | stop DAEMON | pause DAEMON
+own_cluster() (
+  local user=$1 cluster=$2 verb=$3 setting
+  shift 3
+  local dir=$scratch/$user/$cluster port=$((FIRST_OWN_PORT + ${user#"$USER_PREFIX"} * PORTS_PER_USER))
+  export CLUSTER_TEST_USER=$user SLURM_TEST_DIR=$dir SLURM_TEST_PORT=$port
+  export SGE_TEST_DIR=$dir SGE_TEST_PORT=$((port + 8))
+  if [[ $verb == new ]]; then
+    mkdir "$dir" && printf '%s\n' "$@" >"$dir/settings" && "$HERE/$cluster.sh" env >"$dir/env" || exit
+    verb=up
+  fi
+  [[ -d $dir ]] || exit 0
+  while read -r setting; do [[ -z $setting ]] || export "${cluster^^}_TEST_$setting"; done <"$dir/settings"
+  if [[ $verb == remove ]]; then
+    "$HERE/$cluster.sh" down && rm -rf "$dir"
+  else
+    "$HERE/$cluster.sh" "$verb" "$@"
+  fi
+)
+
+# Does for fixtures.py what needs root.
+serve() {
+  local request words
+  local valid='^(slurm|sge) (new( [A-Z_]+=[a-z0-9]+)*|remove|up|(stop|pause) [a-z]+(-[a-z][0-9])?)$'
+  while read -r request <>"$scratch/$1/request"; do
+    read -ra words <<<"$request"
+    if [[ $request =~ $valid ]] && own_cluster "$1" "${words[@]}" >&2; then
+      echo "done" >"$scratch/$1/reply"
     else
-      echo failed
-    fi >"$scratch/reply"
+      echo failed >"$scratch/$1/reply"
+    fi
   done
 }
 
-as_user() { setpriv --reuid="$TEST_USER" --regid="$(id -g "$TEST_USER")" --init-groups "$@"; }
-
-# readable FOLDER NAME [TAR_OPTION...]: prints the folder, or a copy if the test user cannot read it.
+# readable FOLDER NAME [TAR_OPTION...]: prints the folder, or a copy if the test users cannot read it.
 readable() {
-  if [[ ! -d $1 ]] || as_user test -r "$1" -a -x "$1"; then
+  if [[ ! -d $1 ]] || "$HERE/as-user.sh" "${users[0]}" test -r "$1" -a -x "$1"; then
     echo "$1"
     return
   fi
@@ -74,30 +107,25 @@ readable() {
   echo "$scratch/$2"
 }
 
-pytest_as_user() {
-  as_user env -i -C "$sources" PATH=/usr/local/bin:/usr/bin:/bin LANG=C.UTF-8 TERM="${TERM:-dumb}" \
-    HOME="$(getent passwd "$TEST_USER" | cut -d: -f6)" USER="$TEST_USER" LOGNAME="$TEST_USER" \
-    PYTHONDONTWRITEBYTECODE=1 FASCICLE_BUILD="$programs" FASCICLE_DATA="$data" \
-    CLUSTER_TEST_OWNED="${owned[*]}" CLUSTER_TEST_CONTROL="$scratch" "${passed_on[@]}" \
-    bash -c "$("$HERE/slurm.sh" env && "$HERE/sge.sh" env)"$'\nexec "$@"' - /usr/bin/python3 -m pytest -q "$@"
-}
-
 start_clusters
+take_users
 sources=$(readable "$ROOT" sources --exclude=./.git --exclude='./build*')
-programs=$(readable "$BUILD" build --exclude=CMakeFiles --exclude='*.a' --exclude=./lint-venv)
-data=$(readable "$DATA" data)
-passed_on=()
-for name in ${CI:+CI} ${!FASCICLE_TEST_*}; do passed_on+=("$name=${!name}"); done
+FASCICLE_BUILD=$(readable "$BUILD" build --exclude=CMakeFiles --exclude='*.a' --exclude=./lint-venv)
+FASCICLE_DATA=$(readable "$DATA" data)
+export FASCICLE_BUILD FASCICLE_DATA CLUSTER_TEST_CONTROL=$scratch PYTHONDONTWRITEBYTECODE=1
 
-mkfifo -m 600 "$scratch"/{request,reply}
-chown "$TEST_USER" "$scratch"/{request,reply}
-serve_outages &
-server=$!
+workers=()
+for user in "${users[@]}"; do
+  home=$scratch/$user
+  mkdir "$home"
+  install -d -o "$user" "$home/tmp"
+  mkfifo -m 600 "$home"/{request,reply}
+  chown "$user" "$home"/{request,reply}
+  printf '#!/bin/bash\nexec %q %q /usr/bin/python3 "$@"\n' "$HERE/as-user.sh" "$user" | install /dev/stdin "$home/python"
+  workers+=(--tx "popen//python=$home/python")
+  serve "$user" &
+  servers+=($!)
+done
 
-together=0 alone=0
-pytest_as_user -m 'cluster and not serial' -n "$WORKERS" "$@" || together=$?
-pytest_as_user -m 'cluster and serial' "$@" || alone=$?
-case $together:$alone in
-  0:0 | 0:"$NO_TESTS" | "$NO_TESTS":0) ;;
-  *) exit 1 ;;
-esac
+cd "$sources"
+/usr/bin/python3 -m pytest -q -m cluster --dist load "${workers[@]}" "$@"

@@ -44,11 +44,9 @@ start() { # SGE_ND keeps the daemon in the foreground
   echo $! >"$DIR/run/$1.pid"
   born $! >"$DIR/run/$1.born"
 }
-stop() {
-  local i
-  if alive "$1"; then kill -TERM "$(<"$DIR/run/$1.pid")"; kill -CONT "$(<"$DIR/run/$1.pid")"; fi || true
-  for ((i = 0; i < 150; i++)); do alive "$1" || break; sleep 0.1; done
+stop() { # a gentler signal takes qmaster 9 s, and its state is on disk already
   if alive "$1"; then kill -KILL "$(<"$DIR/run/$1.pid")"; fi
+  while alive "$1"; do sleep 0.1; done
   rm -f "$DIR/run/$1".{pid,born}
 }
 
@@ -83,7 +81,7 @@ load() { cat >"$DIR/object"; qconf "$1" "$DIR/object"; }
 create_cell() {
   local common=$DIR/default/common d
   rm -rf "$DIR"/{default,qmaster,execd}
-  mkdir -p "$common" "$DIR"/{qmaster/job_scripts,execd}
+  mkdir -p "$common" "$DIR"/{qmaster/job_scripts,execd,tmp}
   for d in bin lib util utilbin; do ln -sfn "/var/lib/gridengine/$d" "$DIR/$d"; done
   override admin_user=none ignore_fqdn=true spooling_method=classic spooling_lib=libspoolc \
     spooling_params="$common;$DIR/qmaster" binary_path="$DIR/bin" qmaster_spool_dir="$DIR/qmaster" \
@@ -92,8 +90,10 @@ create_cell() {
   echo "$HOST" >"$common/act_qmaster"
   echo "$HOST localhost" >"$common/host_aliases"
   # min_uid and min_gid 0 let root run jobs; no login shells, which are slow to start.
+  # execd knows a job's processes by a group id, so cells on one machine each need their own range.
   override execd_spool_dir="$DIR/execd" mailer=/bin/true administrator_mail=none min_uid=0 min_gid=0 \
     login_shells=none load_report_time=00:00:02 max_u_jobs="$MAX_U_JOBS" max_aj_tasks=200 \
+    gid_range="$((PORT * 100))-$((PORT * 100 + 199))" \
     reporting_params='accounting=true reporting=false flush_time=00:00:15 accounting_flush_time=00:00:00' \
     <$SHARE/default-configuration >"$DIR/object"
   $LIB/spoolinit classic libspoolc "$common;$DIR/qmaster" init
@@ -104,8 +104,8 @@ create_cell() {
 }
 
 add_queue() { # NAME SEQ_NO SLOTS H_RT [KEY=VALUE...]
-  qconf -sq | override qname="$1" seq_no="$2" slots="$3" h_rt="$4" hostlist="$HOST" pe_list=smp \
-    load_thresholds=NONE shell=/bin/sh notify=00:00:03 "${@:5}" | load -Aq
+  qconf -sq | override qname="$1" seq_no="$2" slots="$3" h_rt="$4" hostlist="$HOST" 'pe_list=smp mpi' \
+    load_thresholds=NONE shell=/bin/sh tmpdir="$DIR/tmp" notify=00:00:03 "${@:5}" | load -Aq
 }
 
 configure() {
@@ -114,9 +114,9 @@ configure() {
     schedd_job_info=true job_load_adjustments=NONE queue_sort_method=seqno | load -Msconf
   { qconf -sc; echo 'gpu gpu INT <= YES YES 0 0'; } | load -Mc
   local pe
-  for pe in smp ortegpu; do
-    printf '%s\n' "pe_name $pe" 'slots 999' {,x}'user_lists NONE' {start,stop}'_proc_args NONE' \
-      "allocation_rule \$pe_slots" 'control_slaves FALSE' 'job_is_first_task TRUE' \
+  for pe in smp:pe_slots ortegpu:pe_slots mpi:fill_up; do
+    printf '%s\n' "pe_name ${pe%:*}" 'slots 999' {,x}'user_lists NONE' {start,stop}'_proc_args NONE' \
+      "allocation_rule \$${pe#*:}" 'control_slaves FALSE' 'job_is_first_task TRUE' \
       'urgency_slots min' 'accounting_summary FALSE' 'qsort_args NONE' | load -Ap
   done
   add_queue veryshort.q 1 32 00:30:00

@@ -3,6 +3,7 @@
 #
 #   slurm.sh install   install the packages (starting nothing) and create the test user
 #   slurm.sh up        start whichever daemons are not running; return when jobs can run
+#   slurm.sh enrol USER...  give more users an account
 #   slurm.sh env       print the client settings:  eval "$(slurm.sh env)"
 #   slurm.sh running   succeed if the cluster has been started
 #   slurm.sh stop NAME, slurm.sh pause NAME
@@ -18,6 +19,7 @@ DIR=${SLURM_TEST_DIR:-/tmp/slurm-test}
 PORT=${SLURM_TEST_PORT:-16810}            # uses PORT .. PORT+7
 TEST_USER=${CLUSTER_TEST_USER:-clustertest}
 MIN_JOB_AGE=${SLURM_TEST_MIN_JOB_AGE:-300} # seconds until slurmctld forgets a finished job
+ACCOUNTING=${SLURM_TEST_ACCOUNTING:-yes}   # without it there is no QoS, and the start is much quicker
 NODES=(n1 n2 g1 g2)
 HOST=$(hostname -s)
 export SLURM_CONF=$DIR/slurm.conf PATH=$PATH:/usr/sbin:/sbin
@@ -63,7 +65,9 @@ SlurmctldHost=$HOST(127.0.0.1)
 SlurmctldPort=$PORT
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
-AuthInfo=socket=$DIR/run/munge.sock
+# A requeued job waits for its old credential to expire.
+AuthInfo=socket=$DIR/run/munge.sock,cred_expire=10
+MessageTimeout=${SLURM_TEST_MESSAGE_TIMEOUT:-10}
 AuthAltTypes=auth/jwt
 AuthAltParameters=jwt_key=$DIR/jwt.key
 MailProg=/bin/true
@@ -87,13 +91,6 @@ MinJobAge=$MIN_JOB_AGE
 KillWait=3
 MaxArraySize=201
 EnforcePartLimits=ALL
-AccountingStorageType=accounting_storage/slurmdbd
-AccountingStorageHost=127.0.0.1
-AccountingStoragePort=$((PORT + 1))
-AccountingStoragePass=$DIR/run/munge.sock
-AccountingStorageEnforce=limits,qos
-AccountingStorageTRES=gres/gpu
-AccountingStoreFlags=job_comment
 GresTypes=gpu
 NodeName=DEFAULT CPUs=16 RealMemory=262144
 NodeName=n1 NodeHostname=$HOST NodeAddr=127.0.0.1 Port=$((PORT + 4))
@@ -105,6 +102,15 @@ PartitionName=short Nodes=n[1-2] MaxTime=4:00:00 Default=YES
 PartitionName=long Nodes=n[1-2] MaxTime=7-0
 PartitionName=gpu Nodes=g1 MaxTime=1-0
 PartitionName=gpu_noenv Nodes=g2 MaxTime=1-0
+CONF
+  [[ $ACCOUNTING == no ]] || cat >>"$SLURM_CONF" <<CONF
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort=$((PORT + 1))
+AccountingStoragePass=$DIR/run/munge.sock
+AccountingStorageEnforce=limits,qos
+AccountingStorageTRES=gres/gpu
+AccountingStoreFlags=job_comment
 CONF
   # slurmd drops a gpu without File=, so g2 hides CUDA_VISIBLE_DEVICES with a flag instead.
   cat >"$DIR/gres.conf" <<CONF
@@ -131,16 +137,38 @@ CONF
 
 # QoS `normal` (the default) has no limits; the others have one kind each, `tight` has all.
 add_accounts() {
-  sacctmgr -i add qos submit5 MaxSubmitJobsPerUser=5
+  local count
+  for count in 1 2 5; do sacctmgr -i add qos "submit$count" MaxSubmitJobsPerUser="$count"; done
+  sacctmgr -i add qos deny4 MaxTRESPerUser=cpu=4 MaxWall=60 Flags=DenyOnLimit
   sacctmgr -i add qos run2 MaxJobsPerUser=2
   sacctmgr -i add qos tres4 MaxTRESPerUser=cpu=4,gres/gpu=1
   sacctmgr -i add qos tight MaxSubmitJobsPerUser=20 MaxJobsPerUser=4 MaxTRESPerUser=cpu=8,gres/gpu=1
-  sacctmgr -i modify cluster test set QOS=normal,submit5,run2,tres4,tight DefaultQOS=normal
+  sacctmgr -i modify cluster test set QOS=normal,submit1,submit2,submit5,run2,tres4,deny4,tight DefaultQOS=normal
   sacctmgr -i add account lab
-  sacctmgr -i add user "$TEST_USER" Account=lab
+}
+
+do_enrol() {
+  [[ $ACCOUNTING == yes ]] || return 0
+  local known user
+  known=$(sacctmgr -nP show user format=user)
+  for user; do
+    grep -qxF "$user" <<<"$known" || sacctmgr -i add user "$user" Account=lab >>"$DIR/log/accounts.log"
+  done
+  await "the accounts" sbatch --test-only --uid="$user" --qos=tight --wrap=true
 }
 
 nodes_ready() { [[ $(sinfo -hN -t idle,mix,alloc -r -o %N | sort -u | wc -l) == "${#NODES[@]}" ]]; }
+
+start_accounting() {
+  local db=(--no-defaults --user=mysql --datadir="$DIR/db" --skip-name-resolve
+    --innodb-log-file-size=16M --innodb-flush-log-at-trx-commit=0)
+  [[ -d db/mysql ]] || mariadb-install-db "${db[@]}" --skip-test-db &>log/db-install.log
+  start mariadbd mariadbd "${db[@]}" --socket="$DIR/db/sock" --bind-address=127.0.0.1 --port=$((PORT + 2))
+  await mariadbd mariadb --no-defaults -S "$DIR/db/sock" -e 'SELECT 1'
+  mariadb --no-defaults -S "$DIR/db/sock" <<<"GRANT ALL ON slurm_acct_db.* TO slurm@'127.0.0.1' IDENTIFIED BY '$(<db.pass)'"
+  start slurmdbd slurmdbd -D
+  await slurmdbd listening $((PORT + 1))
+}
 
 do_up() {
   # Checked in the file so that no name server is ever asked.
@@ -160,25 +188,20 @@ do_up() {
   start munged munged -F --force --socket="$DIR/run/munge.sock" --key-file="$DIR/munge.key" \
     --pid-file="$DIR/state/munged.pid" --seed-file="$DIR/state/munged.seed" --origin=127.0.0.1
 
-  local db=(--no-defaults --user=mysql --datadir="$DIR/db" --skip-name-resolve
-    --innodb-log-file-size=16M --innodb-flush-log-at-trx-commit=0)
-  [[ -d db/mysql ]] || mariadb-install-db "${db[@]}" --skip-test-db &>log/db-install.log
-  start mariadbd mariadbd "${db[@]}" --socket="$DIR/db/sock" --bind-address=127.0.0.1 --port=$((PORT + 2))
-  await mariadbd mariadb --no-defaults -S "$DIR/db/sock" -e 'SELECT 1'
-  mariadb --no-defaults -S "$DIR/db/sock" <<<"GRANT ALL ON slurm_acct_db.* TO slurm@'127.0.0.1' IDENTIFIED BY '$(<db.pass)'"
-
-  start slurmdbd slurmdbd -D
-  await slurmdbd listening $((PORT + 1))
+  [[ $ACCOUNTING == no ]] || start_accounting
   start slurmctld slurmctld -D
   await slurmctld listening "$PORT"
   for f in "${NODES[@]}"; do mkdir -p "spool/$f"; start "slurmd-$f" slurmd -D -N "$f"; done
+  local apis=()
+  [[ $ACCOUNTING == yes ]] || apis=(-s v0.0.38) # it will not start with the accounting API
   # SLURM_JWT only has to be set: it makes slurmrestd pass on each caller's own token.
-  start slurmrestd SLURM_JWT=daemon slurmrestd -u nobody -g nogroup -a rest_auth/jwt "127.0.0.1:$((PORT + 3))"
+  start slurmrestd SLURM_JWT=daemon slurmrestd -u nobody -g nogroup -a rest_auth/jwt "${apis[@]}" \
+    "127.0.0.1:$((PORT + 3))"
   await slurmrestd listening $((PORT + 3))
   await "the nodes" nodes_ready
   # Only now does slurmdbd know the cluster and the gres/gpu resource.
-  [[ -n $(sacctmgr -nP show user "$TEST_USER") ]] || add_accounts >log/accounts.log
-  await "the accounts" sbatch --test-only --uid="$TEST_USER" --qos=tight --wrap=true
+  [[ $ACCOUNTING == no || -n $(sacctmgr -nP show account lab) ]] || add_accounts >log/accounts.log
+  do_enrol "$TEST_USER"
 }
 
 no_jobs() { [[ -z $(timeout 2 squeue -h -o %i 2>/dev/null) ]]; }
@@ -221,6 +244,6 @@ do_pause() { kill -STOP "$(<"$DIR/run/$1.pid")"; }
 case ${1:-} in
   env) do_env ;;
   running) alive munged ;;
-  install | up | stop | pause | down) ((EUID == 0)) || die "must be run as root"; "do_$1" "${@:2}" ;;
-  *) die "usage: slurm.sh install|up|env|running|stop NAME|pause NAME|down" ;;
+  install | up | enrol | stop | pause | down) ((EUID == 0)) || die "must be run as root"; "do_$1" "${@:2}" ;;
+  *) die "usage: slurm.sh install|up|enrol USER...|env|running|stop NAME|pause NAME|down" ;;
 esac
