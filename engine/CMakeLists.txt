@@ -12,7 +12,7 @@ fascicle_library(engine
     planner/packing.cc
     prepare/checks.cc prepare/output_history.cc prepare/prepare.cc
     runner/late_axes.cc runner/launch.cc runner/outputs.cc runner/supervisor.cc
-    site/place.cc site/site_file.cc
+    site/offers.cc site/place.cc site/rules.cc site/settings.cc site/site_file.cc site/upstream.cc
     state/attempt.cc state/run.cc state/state.cc
     store/baton.cc store/codec.cc store/disk.cc store/home.cc store/journal.cc store/snapshot.cc
     store/sqlite.cc store/store.cc

@@ -18,6 +18,11 @@ struct Placement {
   int ranks = 0;             // of MPI; the job's resources are then those of each rank
   std::string parallel_env;  // Grid Engine's
 
+  // In the site file's terms, which place() turns into the scheduler's below.
+  std::string coprocessor;  // the kind of device that Resources::gpus counts, if not "cuda"
+  std::string gpu_class;
+  bool gpu_class_strict = false;  // else more capable classes will do too
+
   std::string gpu_resource;  // the name that GPUs are counted under, if not "gpu"
   std::string gpu_type;      // Slurm: the type in --gres
   std::string constraint;    // Slurm: --constraint
@@ -27,7 +32,8 @@ struct Placement {
   // A time or memory that only guides the choice of queue, and is not passed on as a limit.
   bool time_is_hint = false;
   bool memory_is_hint = false;
-  bool memory_undivided = false;  // Grid Engine: each slot asks for all of the memory
+  bool time_unstated = false;     // send no time limit, even where the queue's default is short
+  bool memory_undivided = false;  // take no more cores for its sake; on Grid Engine each slot asks for all
 
   std::string mail_to;
   std::string mail_on;  // of Grid Engine's letters: begin, end, abort, suspend

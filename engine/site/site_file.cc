@@ -1,7 +1,167 @@
 #include "engine/site/site_file.h"
 
-namespace fascicle {
+#include <sys/stat.h>
 
-SiteFile load_site_file() { return {}; }
+#include <algorithm>
+
+#include "engine/site/settings.h"
+#include "support/host.h"
+
+namespace fascicle {
+namespace {
+
+Strings our_keys() {
+  return {"limits",           "rules",         "account",  "qos",       "jobram_unit", "scheduler_timeout",
+          "nodes_can_submit", "tick_interval", "file_lag", "slurmrestd"};
+}
+
+void lay_over(Node& below, const Node& above) {
+  if (below.kind != Node::Kind::kMap || above.kind != Node::Kind::kMap) {
+    below = above;
+    return;
+  }
+  for (const Node& entry : above.children) {
+    const auto same = std::find_if(below.children.begin(), below.children.end(),
+                                   [&](const Node& other) { return other.key == entry.key; });
+    if (same == below.children.end()) {
+      below.children.push_back(entry);
+    } else {
+      lay_over(*same, entry);
+    }
+  }
+}
+
+// Unknown keys are tolerated at the top, so a limit that slipped out of `wf:` would bind nobody.
+void refuse_strays(const Node& document) {
+  const Strings ours = our_keys();
+  for (const Node& entry : document.entries()) {
+    if (entry.key != "wf" && lower_case(entry.key) == "wf")
+      entry.place.fail("unknown key '{}'; did you mean 'wf'?", entry.key);
+    if (std::find(ours.begin(), ours.end(), entry.key) != ours.end())
+      entry.place.fail("'{}' belongs under 'wf:'; indent it there", entry.key);
+  }
+}
+
+std::string read_backend(const Node& document) {
+  std::string written;
+  read_setting(document, "method", written);
+  const std::string method = lower_case(written);
+  if (method == "shell" || method == "local") return "local";
+  if (!method.empty() && method != "slurm" && method != "sge") {
+    document.find("method")->place.fail("unknown method '{}'; {}", written,
+                                        suggest(method, {"shell", "slurm", "sge"}));
+  }
+  return method;
+}
+
+// An amount or, where `share` is given, also a percentage of the cluster.
+void read_limit(const Node& limits, std::string_view key, std::int64_t& amount, double* share) {
+  const Node& node = child_of(limits, key);
+  if (node.kind == Node::Kind::kNull) return;
+  const std::string_view text = trim(node.text());
+  if (text.ends_with('%') && share != nullptr) {
+    const double percent = parse_real(trim(text.substr(0, text.size() - 1))).value_or(0);
+    if (!(percent > 0 && percent <= 100))
+      node.place.fail("'{}' is not a share; write one above 0% and up to 100%, like 15%", text);
+    *share = percent / 100;
+  } else if (key == "memory") {
+    amount = node.place.blame([&] { return parse_memory(text); });
+  } else {
+    const int least = key == "gpus" ? 0 : 1;
+    amount = std::min(parse_integer(text).value_or(-1), Capacity::kUnlimited);
+    if (amount < least) {
+      node.place.fail("'{}' must be a whole number from {}{}, not '{}'", key, least,
+                      share != nullptr ? ", or a share like 15%" : "", text);
+    }
+  }
+}
+
+void read_duration(const Node& map, std::string_view key, Seconds& value) {
+  const Node& node = child_of(map, key);
+  if (node.kind == Node::Kind::kNull) return;
+  const std::string& text = node.text();
+  const bool none = key == "file_lag" && (text == "0" || text == "0s");
+  value = none ? 0 : node.place.blame([&] { return parse_duration(text); });
+}
+
+SiteFile::Rest read_rest(const Node& node) {
+  node.allow_only({"url", "token_command", "ca_file"});
+  SiteFile::Rest rest;
+  read_setting(node, "url", rest.url);
+  read_setting(node, "token_command", rest.token_command);
+  read_setting(node, "ca_file", rest.ca_file);
+  if (rest.url.empty()) node.place.fail("'slurmrestd' needs a 'url', like https://HOST:6820");
+  return rest;
+}
+
+Bytes read_jobram_unit(const Node& node) {
+  if (node.kind == Node::Kind::kNull) return 0;
+  const std::string unit = lower_case(node.text());
+  if (unit == "gb" || unit == "g") return kGibibyte;
+  if (unit == "mb" || unit == "m") return kMebibyte;
+  node.place.fail("'jobram_unit' must be GB or MB, not '{}'", node.text());
+}
+
+void read_our_section(const Node& section, SiteFile& file) {
+  section.allow_only(our_keys());
+  const Node& limits = child_of(section, "limits");
+  limits.allow_only({"jobs", "cpus", "gpus", "memory"});
+  read_limit(limits, "jobs", file.limits.tasks, nullptr);
+  read_limit(limits, "cpus", file.limits.cpus, &file.cpu_share);
+  read_limit(limits, "gpus", file.limits.gpus, &file.gpu_share);
+  read_limit(limits, "memory", file.limits.memory, &file.memory_share);
+  read_setting(section, "account", file.account);
+  read_setting(section, "qos", file.qos);
+  read_setting(section, "nodes_can_submit", file.nodes_can_submit);
+  read_duration(section, "tick_interval", file.tick_interval);
+  read_duration(section, "file_lag", file.file_lag);
+  read_duration(section, "scheduler_timeout", file.scheduler_timeout);
+  file.jobram_unit = read_jobram_unit(child_of(section, "jobram_unit"));
+  if (const Node& rest = child_of(section, "slurmrestd"); rest.kind != Node::Kind::kNull)
+    file.slurmrestd = read_rest(rest);
+}
+
+bool has_content(const Path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && status.st_size > 0;
+}
+
+}  // namespace
+
+SiteFile read_site_file(const std::vector<Node>& documents) {
+  SiteFile file;
+  for (const Node& document : documents) {
+    if (document.kind == Node::Kind::kNull) continue;
+    refuse_strays(document);
+    const std::vector<Rule> rules = read_rules(child_of(child_of(document, "wf"), "rules"));
+    file.rules.insert(file.rules.begin(), rules.begin(), rules.end());
+    file.files.push_back(*document.place.file);
+    lay_over(file.document, document);
+  }
+  file.backend = read_backend(file.document);
+  file.upstream = read_upstream_settings(file.document);
+  read_our_section(child_of(file.document, "wf"), file);
+  return file;
+}
+
+SiteFile load_site_file() {
+  Variables locators;
+  std::vector<Node> documents;
+  const auto read = [&](const char* variable, const char* below) {
+    const std::optional<std::string> value = environment_value(variable);
+    if (!value) return false;
+    const std::string path = (locators[variable] = std::filesystem::absolute(*value)) + below;
+    if (!has_content(path)) return false;
+    documents.push_back(read_document(path));
+    return true;
+  };
+  if (const Path ours = install_prefix() / "etc/fascicle/fsl_sub.yml"; has_content(ours))
+    documents.push_back(read_document(ours));
+  if (!read("FSLSUB_CONF", "")) read("FSLDIR", "/etc/fslconf/fsl_sub.yml");
+  read("HOME", "/.fsl_sub.yml");
+  SiteFile file = read_site_file(documents);
+  file.locators = std::move(locators);
+  return file;
+}
 
 }  // namespace fascicle

@@ -3,9 +3,12 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/resources.h"
+#include "engine/site/rules.h"
 #include "engine/site/site.h"
+#include "engine/site/upstream.h"
 #include "support/environment.h"
 
 namespace fascicle {
@@ -34,9 +37,24 @@ struct SiteFile {
     std::string ca_file;
   };
   std::optional<Rest> slurmrestd;
+
+  // wf.account and wf.qos: for jobs that name none.
+  std::string account;
+  std::string qos;
+  Bytes jobram_unit = 0;    // wf.jobram_unit: of a bare number after fsl_sub's -R; zero goes by its size
+  std::vector<Rule> rules;  // wf.rules of every file, those of the uppermost first
+
+  UpstreamSettings upstream;
+
+  Strings files;  // those that were read, lowest first
+  Node document;  // all of them, merged
 };
 
-// All defaults if there is no file.
+// Reads those of these that exist, each laid over the one before: ours under the installation's prefix;
+// $FSLSUB_CONF or else FSL's own; ~/.fsl_sub.yml. All defaults if there is none.
 SiteFile load_site_file();
+
+// Maps merge key by key. Anything else in a later document replaces what an earlier one has.
+SiteFile read_site_file(const std::vector<Node>& documents);
 
 }  // namespace fascicle

@@ -74,6 +74,9 @@ void fields(Placement& placement, const auto& field) {
   field("modules", placement.modules);
   field("ranks", placement.ranks);
   field("parallel_env", placement.parallel_env);
+  field("coprocessor", placement.coprocessor);
+  field("gpu_class", placement.gpu_class);
+  field("gpu_class_strict", placement.gpu_class_strict);
   field("gpu_resource", placement.gpu_resource);
   field("gpu_type", placement.gpu_type);
   field("constraint", placement.constraint);
@@ -81,6 +84,7 @@ void fields(Placement& placement, const auto& field) {
   field("memory_resources", placement.memory_resources);
   field("time_is_hint", placement.time_is_hint);
   field("memory_is_hint", placement.memory_is_hint);
+  field("time_unstated", placement.time_unstated);
   field("memory_undivided", placement.memory_undivided);
   field("mail_to", placement.mail_to);
   field("mail_on", placement.mail_on);

@@ -1,0 +1,64 @@
+#include "engine/site/settings.h"
+
+#include <cmath>
+
+namespace fascicle {
+namespace {
+
+const Node* find_value(const Node& map, std::string_view key) {
+  const Node* node = map.find(key);
+  return node == nullptr || node->kind == Node::Kind::kNull ? nullptr : node;
+}
+
+}  // namespace
+
+const Node& child_of(const Node& map, std::string_view key) {
+  static const Node kNothing;
+  const Node* node = map.find(key);
+  return node == nullptr ? kNothing : *node;
+}
+
+std::optional<bool> parse_switch(std::string_view text) {
+  const std::string word = lower_case(trim(text));
+  if (word == "true" || word == "yes" || word == "y" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "n" || word == "off" || word == "0") return false;
+  return std::nullopt;
+}
+
+void read_setting(const Node& map, std::string_view key, bool& value) {
+  const Node* node = find_value(map, key);
+  if (node == nullptr) return;
+  const std::optional<bool> parsed = parse_switch(node->text());
+  if (!parsed) node->place.fail("'{}' must be true or false, not '{}'", key, node->text());
+  value = *parsed;
+}
+
+void read_setting(const Node& map, std::string_view key, double& value) {
+  const Node* node = find_value(map, key);
+  if (node == nullptr) return;
+  const std::optional<double> parsed = parse_real(trim(node->text()));
+  if (!parsed || !(std::abs(*parsed) < 2e9))
+    node->place.fail("'{}' must be a plain number, with no unit, not '{}'", key, node->text());
+  value = *parsed;
+}
+
+void read_setting(const Node& map, std::string_view key, int& value) {
+  double real = value;
+  read_setting(map, key, real);
+  if (real != std::floor(real)) map.find(key)->place.fail("'{}' must be a whole number, not {}", key, real);
+  value = static_cast<int>(real);
+}
+
+void read_setting(const Node& map, std::string_view key, std::string& value) {
+  if (const Node* node = find_value(map, key))
+    value = lower_case(node->text()) == "false" ? "" : node->text();
+}
+
+void read_setting(const Node& map, std::string_view key, Strings& value) {
+  const Node* node = find_value(map, key);
+  if (node == nullptr) return;
+  value.clear();
+  for (const Node* item : node->items()) value.push_back(item->text());
+}
+
+}  // namespace fascicle

@@ -1,0 +1,26 @@
+// Reads single values of the site file. Each leaves `value` alone if the key is absent or null, and throws,
+// naming the line, if the text does not suit it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/document.h"
+
+namespace fascicle {
+
+// An empty node if `map` lacks the key, so that lookups chain.
+const Node& child_of(const Node& map, std::string_view key);
+
+void read_setting(const Node& map, std::string_view key, bool& value);
+void read_setting(const Node& map, std::string_view key, int& value);
+void read_setting(const Node& map, std::string_view key, double& value);
+// Upstream writes `false` for none.
+void read_setting(const Node& map, std::string_view key, std::string& value);
+void read_setting(const Node& map, std::string_view key, Strings& value);
+
+// YAML's and people's words for true and false, in any letter case.
+std::optional<bool> parse_switch(std::string_view text);
+
+}  // namespace fascicle
