@@ -6,8 +6,10 @@
 
 namespace fascicle {
 
-std::unique_ptr<Backend> choose_backend(const std::string& name) {
-  const std::string chosen = name.empty() ? environment_value("WF_BACKEND").value_or("local") : name;
+std::unique_ptr<Backend> choose_backend(const std::string& name, const SiteFile& file) {
+  const std::string chosen =
+      name.empty() ? environment_value("WF_BACKEND").value_or(file.backend.empty() ? "local" : file.backend)
+                   : name;
   if (chosen != "local") fail_usage("unknown back end '{}'; {}", chosen, suggest(chosen, {"local"}));
   return std::make_unique<LocalBackend>();
 }

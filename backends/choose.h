@@ -4,11 +4,12 @@
 #include <string>
 
 #include "engine/backend.h"
+#include "engine/site/site_file.h"
 
 namespace fascicle {
 
-// `name` is from --backend. If it is empty, WF_BACKEND decides.
-std::unique_ptr<Backend> choose_backend(const std::string& name);
+// `name` is from --backend. If it is empty, WF_BACKEND decides, then the site file, then what is installed.
+std::unique_ptr<Backend> choose_backend(const std::string& name, const SiteFile& file = load_site_file());
 
 // The back end that owns a store; null if that is another host's or cluster's, whose work we cannot judge.
 std::unique_ptr<Backend> backend_of(const Store& store);

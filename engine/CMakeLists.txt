@@ -11,9 +11,10 @@ fascicle_library(engine
     graph/axis_values.cc graph/graph.cc graph/needed.cc graph/read_axis.cc graph/table.cc
     planner/packing.cc
     prepare/checks.cc prepare/output_history.cc prepare/prepare.cc
-    runner/late_axes.cc runner/launch.cc runner/outputs.cc runner/supervisor.cc
+    runner/annotate.cc runner/late_axes.cc runner/launch.cc runner/outputs.cc runner/submission_launch.cc
+    runner/supervisor.cc
     site/offers.cc site/place.cc site/rules.cc site/settings.cc site/site_file.cc site/upstream.cc
-    state/attempt.cc state/run.cc state/state.cc
+    state/attempt.cc state/retry.cc state/run.cc state/run_jobs.cc state/state.cc state/submitter.cc
     store/baton.cc store/codec.cc store/disk.cc store/home.cc store/journal.cc store/snapshot.cc
     store/sqlite.cc store/store.cc
     workflow/bash_variables.cc workflow/condition.cc workflow/references.cc workflow/resolve.cc

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "engine/site/site.h"
 #include "engine/store/home.h"
 
 namespace fascicle {
@@ -12,6 +13,10 @@ namespace fascicle {
 class Observer {
  public:
   virtual ~Observer() = default;
+  // In place of all else, where a scheduler has the run and the command leaves.
+  virtual void submitted(const Run& /*run*/) {}
+  // Something that the user should know, such as why the command waits.
+  virtual void note(const std::string& /*text*/) {}
   virtual void started(const Run& /*run*/) {}
   virtual void attempt_ended(const Run& /*run*/, const Attempt& /*attempt*/) {}
   // At least once a second.
@@ -41,6 +46,11 @@ class Backend {
   virtual std::string description(const Capacity& limits) = 0;
   virtual Facts facts(const Capacity& limits) = 0;
 
+  // Null on one machine.
+  virtual const Site* site() { return nullptr; }
+  // Whether this process runs in one of the scheduler's jobs.
+  virtual bool inside_job() const { return false; }
+
   // Throws if a task can never run here. Returns a note for each request that will be adjusted.
   virtual Strings check(const Run& run) = 0;
 
@@ -50,6 +60,9 @@ class Backend {
   // Runs the run that `admit` adds to, or picks from, the store's state. `admit` may be called several times.
   // Returns the command's exit status.
   virtual int run(const Store& store, const std::function<Run&(State&)>& admit, Observer& observer) = 0;
+
+  // The same for an fsl_sub call, which is lighter. If this throws, nothing of it will run.
+  virtual int submit(const Home& home, Definition definition, Observer& observer) = 0;
 
   // Returns once nothing of the run is running.
   virtual void cancel(const Store& store, RunId id) = 0;

@@ -73,9 +73,12 @@ void Driver::start(const Start& start) {
   const Strings& gpus = gpus_in_use_[start.task] = Strings(free_gpus_.begin(), taken);
   free_gpus_.erase(free_gpus_.begin(), taken);
 
-  Launch launch = prepare_launch(run_, store_, attempt, environment_);
+  Launch launch = prepare_launch(
+      run_, store_, attempt,
+      {.environment = environment_,
+       .mpi_launcher = {"mpirun", "-n", std::to_string(run_.graph().stage(start.task).placement.ranks)}});
   launch.command.environment["CUDA_VISIBLE_DEVICES"] = join(gpus, ",");
-  supervisor_.start(std::move(launch));
+  supervisor_.start(std::move(launch), start.resources.time);
 }
 
 void Driver::note_end(const Attempt& attempt) {

@@ -113,6 +113,14 @@ int LocalBackend::run(const Store& store, const std::function<Run&(State&)>& adm
   });
 }
 
+int LocalBackend::submit(const Home& home, Definition definition, Observer& observer) {
+  const Run request = new_run(home.new_run_id(), std::move(definition), wall_time());
+  return run(
+      home.store(store_name()),
+      [&](State& state) -> Run& { return state.runs.try_emplace(request.id(), request).first->second; },
+      observer);
+}
+
 void LocalBackend::cancel(const Store& store, RunId id) {
   const ProcessIdentity driver = store.find(id).value().info.driver;
   if (driver.alive()) ::kill(driver.pid, kCancelSignal);

@@ -16,6 +16,7 @@ class LocalBackend : public Backend {
   Strings check(const Run& run) override;
   void refresh(Run& run) override;
   int run(const Store& store, const std::function<Run&(State&)>& admit, Observer& observer) override;
+  int submit(const Home& home, Definition definition, Observer& observer) override;
   void cancel(const Store& store, RunId id) override;
 
  private:

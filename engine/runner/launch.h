@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/runner/job_variables.h"
 #include "engine/state/run.h"
 #include "engine/store/store.h"
 #include "support/process.h"
@@ -14,11 +15,20 @@ struct Launch {
   Attempt attempt;
   Command command;
   Path log;
+  Path error_log;  // fsl_sub's second log; with it both are kept even if they stay empty
+  int input = -1;  // a descriptor, or -1 for /dev/null
   std::vector<Path> outputs;
+  std::string problem;  // why it cannot start
 };
 
-// `environment` is the submitter's.
-Launch prepare_launch(const Run& run, const Store& store, Attempt attempt, const Variables& environment);
+// What the place where a task runs adds to it.
+struct Setting {
+  Variables environment;  // the submitter's, and on a cluster the scheduler's own variables
+  JobVariables names;
+  Strings mpi_launcher;  // for a stage with ranks
+};
+
+Launch prepare_launch(const Run& run, const Store& store, Attempt attempt, const Setting& setting);
 
 // Plain bash, stopping at the first error. The variables are added to the environment, and our programs to
 // its PATH.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <limits>
@@ -36,9 +37,33 @@ std::int64_t count_memory_kills() {
   return found == words.end() ? 0 : parse_integer(found[1]).value_or(0);
 }
 
+// Orphans become our children, so none escapes this.
+std::vector<pid_t> descendants() {
+  std::multimap<pid_t, pid_t> children;
+  for (const std::string& name : real_disk().list("/proc")) {
+    const auto pid = parse_integer(name);
+    const FileDescriptor file(pid ? ::open(("/proc/" + name + "/stat").c_str(), O_RDONLY | O_CLOEXEC) : -1);
+    std::array<char, 256> buffer;
+    const ssize_t size = file ? ::read(file.get(), buffer.data(), buffer.size()) : 0;
+    if (size <= 0) continue;
+    const std::string_view line(buffer.data(), size);
+    constexpr int kParent = 1;
+    children.emplace(parse_integer(split_words(line.substr(line.rfind(')') + 1)).at(kParent)).value_or(0),
+                     *pid);
+  }
+  std::vector<pid_t> found = {::getpid()};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (auto [child, end] = children.equal_range(found[i]); child != end; ++child)
+      found.push_back(child->second);
+  }
+  found.erase(found.begin());
+  return found;
+}
+
 }  // namespace
 
-Supervisor::Supervisor(std::initializer_list<int> signals) : memory_kills_(count_memory_kills()) {
+Supervisor::Supervisor(std::initializer_list<int> signals, ProcessGroup group)
+    : group_(group), memory_kills_(count_memory_kills()) {
   sigemptyset(&signals_);
   sigaddset(&signals_, SIGCHLD);
   for (const int signal : signals) sigaddset(&signals_, signal);
@@ -49,17 +74,28 @@ Supervisor::Supervisor(std::initializer_list<int> signals) : memory_kills_(count
 }
 
 Supervisor::~Supervisor() {
-  for (const auto& [pid, child] : children_) ::kill(-pid, SIGKILL);
+  for (const auto& [pid, child] : children_) send(pid, SIGKILL);
 }
 
-void Supervisor::start(Launch launch) {
+bool Supervisor::send(pid_t pid, int signal) const {
+  if (group_ == ProcessGroup::kNew) return ::kill(-pid, signal) == 0;
+  const std::vector<pid_t> all = descendants();
+  for (const pid_t process : all) ::kill(process, signal);
+  return !all.empty();
+}
+
+void Supervisor::start(Launch launch, Seconds time_limit) {
   try {
-    const FileDescriptor log = open_file(launch.log, O_WRONLY | O_CREAT | O_APPEND, 0600);
-    const pid_t pid = spawn(launch.command, {-1, log.get(), log.get()});
-    const Seconds limit = launch.attempt.granted.time;
+    if (!launch.problem.empty()) throw Error(launch.problem);
+    constexpr int kAppend = O_WRONLY | O_CREAT | O_APPEND;
+    const bool apart = !launch.error_log.empty();
+    const FileDescriptor log = open_file(launch.log, kAppend, apart ? 0666 : 0600);
+    const FileDescriptor error_log = apart ? open_file(launch.error_log, kAppend) : FileDescriptor();
+    const pid_t pid =
+        spawn(launch.command, {launch.input, log.get(), (apart ? error_log : log).get()}, group_);
     launch.command = {{}, {}};
-    children_.emplace(
-        pid, Child{std::move(launch), limit > 0 ? steady_time() + static_cast<double>(limit) : kNever});
+    children_.emplace(pid, Child{std::move(launch),
+                                 time_limit > 0 ? steady_time() + static_cast<double>(time_limit) : kNever});
   } catch (const Error& error) {
     launch.attempt.outcome = Outcome::kFailed;
     launch.attempt.detail = error.what();
@@ -94,7 +130,8 @@ void Supervisor::conclude(Launch& launch) {
   if (attempt.outcome != Outcome::kSucceeded && !launch.outputs.empty())
     attempt.outputs_stamp = stamp_outputs(launch.outputs);
   struct stat log {};
-  if (::stat(launch.log.c_str(), &log) == 0 && log.st_size == 0) ::unlink(launch.log.c_str());
+  if (launch.error_log.empty() && ::stat(launch.log.c_str(), &log) == 0 && log.st_size == 0)
+    ::unlink(launch.log.c_str());
   ended_.push_back(std::move(attempt));
 }
 
@@ -111,16 +148,15 @@ void Supervisor::reap() {
     if (child.reaped && !child.stopped_with && child.launch.attempt.outcome != Outcome::kSucceeded) {
       stop(pid, child, SIGTERM, child.launch.attempt.outcome);
     }
-    const bool over =
-        child.reaped && (!child.stopped_with || child.deadline == kNever || ::kill(-pid, 0) != 0);
+    const bool over = child.reaped && (!child.stopped_with || child.deadline == kNever || !send(pid, 0));
     if (over) conclude(child.launch);
     entry = over ? children_.erase(entry) : std::next(entry);
   }
 }
 
-void Supervisor::stop(pid_t pid, Child& child, int signal, Outcome outcome) {
-  ::kill(-pid, signal);
-  ::kill(-pid, SIGCONT);
+void Supervisor::stop(pid_t pid, Child& child, int signal, Outcome outcome) const {
+  send(pid, signal);
+  send(pid, SIGCONT);
   if (child.stopped_with) return;
   child.stopped_with = outcome;
   child.deadline = steady_time() + kGraceSeconds;
@@ -130,7 +166,7 @@ void Supervisor::enforce_deadlines() {
   for (auto& [pid, child] : children_) {
     if (suspended_at_ || steady_time() < child.deadline) continue;
     if (child.stopped_with) {
-      ::kill(-pid, SIGKILL);
+      send(pid, SIGKILL);
       child.deadline = kNever;
     } else {
       stop(pid, child, SIGTERM, Outcome::kTimedOut);
@@ -160,14 +196,14 @@ void Supervisor::stop_all(int signal, Outcome outcome) {
 
 void Supervisor::suspend() {
   if (!suspended_at_) suspended_at_ = steady_time();
-  for (const auto& [pid, child] : children_) ::kill(-pid, SIGSTOP);
+  for (const auto& [pid, child] : children_) send(pid, SIGSTOP);
 }
 
 void Supervisor::unsuspend() {
   if (!suspended_at_) return;
   for (auto& [pid, child] : children_) {
     child.deadline += steady_time() - *suspended_at_;
-    ::kill(-pid, SIGCONT);
+    send(pid, SIGCONT);
   }
   suspended_at_.reset();
 }

@@ -16,15 +16,17 @@ namespace fascicle {
 // There is one in a process, and it must be the only parent of children there.
 class Supervisor {
  public:
-  // Blocks `signals`, which wait() then reports.
-  explicit Supervisor(std::initializer_list<int> signals);
+  // Blocks `signals`, which wait() then reports. A scheduler may know a job's processes only by their
+  // group, so in a job they stay in ours, and there is one attempt at a time.
+  explicit Supervisor(std::initializer_list<int> signals, ProcessGroup group = ProcessGroup::kNew);
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   // Kills whatever still runs.
   ~Supervisor();
 
   // If the process cannot start, wait() reports the attempt as failed.
-  void start(Launch launch);
+  // A time limit of zero is none.
+  void start(Launch launch, Seconds time_limit);
   bool idle() const { return children_.empty() && ended_.empty(); }
 
   struct Events {
@@ -53,8 +55,11 @@ class Supervisor {
   void note_exit(Child& child, int wait_status, const rusage& usage);
   void enforce_deadlines();
   void conclude(Launch& launch);
-  static void stop(pid_t pid, Child& child, int signal, Outcome outcome);
+  void stop(pid_t pid, Child& child, int signal, Outcome outcome) const;
+  // Signals all of an attempt's processes. False if there are none.
+  bool send(pid_t pid, int signal) const;
 
+  ProcessGroup group_;
   sigset_t signals_;
   std::map<pid_t, Child> children_;
   std::vector<Attempt> ended_;

@@ -35,12 +35,17 @@ struct Attempt {
   int exit_status = -1;  // as a shell gives it; -1 if there is none
   std::string detail;    // what went wrong, where the exit status does not say
   Time started = 0;
-  Time ended = 0;
+  Time ended =
+      0;  // while it counts as running: when the scheduler told it to stop, for a reason not yet known
   double cpu_seconds = 0;
   Bytes peak_memory = 0;
   Resources granted;
   std::string host;
-  std::string job;            // the token of the job, or of the local driver, that carried it
+  std::string job;  // the token of the job, or of the local driver, that carried it
+  // On a cluster: the scheduler's name for that job, and how often it had requeued it.
+  std::string job_id;
+  int element = 0;
+  int restarts = 0;
   std::string outputs_stamp;  // of what an unsuccessful attempt left behind
   bool forgiven = false;      // by `wf resume`: it no longer counts against `retry`
 };

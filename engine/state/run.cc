@@ -1,21 +1,10 @@
 #include "engine/state/run.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "support/error.h"
 
 namespace fascicle {
-namespace {
-
-// A task that takes its node down with it must not do so for ever.
-constexpr int kMaxLostAttempts = 20;
-
-std::int64_t scaled(std::int64_t amount, double factor) {
-  return std::llround(std::min(std::ceil(static_cast<double>(amount) * factor), 1e16));
-}
-
-}  // namespace
 
 std::string_view state_name(RunState state) {
   constexpr std::array<std::string_view, 5> kNames = {"running", "succeeded", "failed", "cancelled",
@@ -32,6 +21,8 @@ RunState run_state(const TaskCounts& counts, bool interrupted) {
 Run::Run(RunData data)
     : Run(std::move(data.info), Graph(std::move(data.definition)), std::move(data.states)) {
   for (Attempt& attempt : data.attempts) attempts_[attempt.task].push_back(std::move(attempt));
+  jobs_ = std::move(data.jobs);
+  submitter = std::move(data.submitter);
 }
 
 Run::Run(RunInfo run_info, Graph graph, std::vector<TaskState> states)
@@ -44,8 +35,34 @@ Run::Run(RunInfo run_info, Graph graph, std::vector<TaskState> states)
   build_indexes();
 }
 
+Run new_run(RunId id, Definition definition, Time now) {
+  Graph graph(std::move(definition));
+  std::vector<TaskState> states(graph.size(), TaskState::kWaiting);
+  return {{.id = id, .created = now, .updated = now}, std::move(graph), std::move(states)};
+}
+
 RunSummary Run::summary() const {
-  return {id(), definition().name, state(), info.created, info.updated, counts_};
+  return {id(), definition().name, state(), info.created, info.updated, counts_, info.job_id};
+}
+
+RunData Run::data() const {
+  RunData data{info, definition(), states_, {}, jobs_, submitter};
+  for (const auto& [task, all] : attempts_) data.attempts.insert(data.attempts.end(), all.begin(), all.end());
+  return data;
+}
+
+int Run::array_number(TaskId task) const {
+  if (definition().readings.empty()) return 0;
+  const Reading& range = definition().readings.front();
+  return static_cast<int>(range.first + range.step * task);
+}
+
+std::optional<TaskId> Run::array_task(int number) const {
+  if (!definition().submission || definition().readings.empty()) return std::nullopt;
+  const Reading& range = definition().readings.front();
+  const std::int64_t offset = number - range.first;
+  if (offset < 0 || offset % range.step != 0 || offset / range.step >= graph_.size()) return std::nullopt;
+  return offset / range.step;
 }
 
 void Run::build_indexes() {
@@ -125,16 +142,19 @@ const std::vector<Attempt>& Run::attempts(TaskId task) const {
 }
 
 Resources Run::request(TaskId task) const {
-  Resources resources = graph_.resources(task);
-  const Retry& retry = graph_.stage(task).retry;
-  for (const Attempt& attempt : attempts(task)) {
-    if (attempt.outcome == Outcome::kOutOfMemory) {
-      resources.memory = std::max(resources.memory, scaled(attempt.granted.memory, retry.memory));
-    } else if (attempt.outcome == Outcome::kTimedOut) {
-      resources.time = std::max(resources.time, scaled(attempt.granted.time, retry.time));
-    }
-  }
-  return resources;
+  const StageId stage = graph_.stage_id(task);
+  return next_request(graph_.resources(task), graph_.stage(task),
+                      stage < info.usage.size() ? info.usage[stage] : Usage{}, attempts(task));
+}
+
+void Run::note_usage(const Attempt& attempt) {
+  const Stage& stage = graph_.stage(attempt.task);
+  // What we choose for fsl_sub comes from the site's rules.
+  if ((!stage.auto_memory && !stage.auto_time) || definition().submission) return;
+  info.usage.resize(definition().stages.size());
+  Usage& usage = info.usage[graph_.stage_id(attempt.task)];
+  usage = {usage.tasks + 1, std::max(usage.memory, attempt.peak_memory),
+           std::max(usage.seconds, attempt.ended - attempt.started)};
 }
 
 TaskState Run::state_after_attempts(TaskId task) const {
@@ -143,13 +163,7 @@ TaskState Run::state_after_attempts(TaskId task) const {
   if (last == Outcome::kRunning) return TaskState::kRunning;
   if (last == Outcome::kSucceeded) return TaskState::kSucceeded;
   if (last == Outcome::kCancelled) return TaskState::kCancelled;
-  int failures = 0, lost = 0;
-  for (const Attempt& attempt : all) {
-    failures += !attempt.forgiven && is_failure(attempt.outcome) ? 1 : 0;
-    lost += !attempt.forgiven && attempt.outcome == Outcome::kLost ? 1 : 0;
-  }
-  const bool spent = failures >= graph_.stage(task).retry.attempts || lost >= kMaxLostAttempts;
-  return spent ? TaskState::kFailed : TaskState::kWaiting;
+  return may_try_again(definition(), graph_.stage(task), all) ? TaskState::kWaiting : TaskState::kFailed;
 }
 
 void Run::record(const Attempt& attempt) {
@@ -160,14 +174,16 @@ void Run::record(const Attempt& attempt) {
       std::find_if(all.begin(), all.end(), [&](const Attempt& a) { return a.number >= attempt.number; });
   if (place == all.end() || place->number != attempt.number) {
     place = all.insert(place, attempt);
-  } else if (place->outcome == Outcome::kRunning ? attempt.outcome != Outcome::kRunning
+  } else if (place->outcome == Outcome::kRunning ? attempt.outcome != Outcome::kRunning || attempt.ended > 0
                                                  : attempt.outcome == Outcome::kSucceeded) {
     *place = attempt;  // the first ending stands, unless the work turns out to have been done after all
   } else {
     return;
   }
   info.updated = std::max({info.updated, attempt.started, attempt.ended});
+  if (!attempt.job_id.empty()) record(JobNews{.token = attempt.job, .id = attempt.job_id});
   if (place + 1 != all.end()) return;
+  if (attempt.outcome == Outcome::kSucceeded) note_usage(attempt);
   if (states_[task] == TaskState::kCancelled && attempt.outcome != Outcome::kSucceeded) return;
   set_state(task, state_after_attempts(task));
   if (ended_badly(states_[task])) block_descendants(task);
@@ -220,15 +236,18 @@ void Run::cancel(Time now) {
 }
 
 void Run::resume(Time now) {
+  prune_jobs();
   for (auto& [task, all] : attempts_) {
     if (is_done(states_[task])) continue;
     for (Attempt& attempt : all) attempt.forgiven = attempt.outcome != Outcome::kRunning;
   }
   std::replace_if(states_.begin(), states_.end(), ended_badly, TaskState::kWaiting);
   build_indexes();
-  info.interrupted = false;
+  info.interrupted = info.stopped = false;
   info.updated = now;
 }
+
+void Run::redefine(Definition changed) { graph_ = Graph(std::move(changed)); }
 
 std::vector<Attempt> Run::take_settled_attempts() {
   std::vector<Attempt> settled;

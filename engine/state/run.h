@@ -9,6 +9,9 @@
 
 #include "engine/graph/graph.h"
 #include "engine/state/attempt.h"
+#include "engine/state/job.h"
+#include "engine/state/retry.h"
+#include "engine/state/submitter.h"
 #include "engine/state/task_state.h"
 #include "support/process.h"
 
@@ -27,6 +30,13 @@ struct RunInfo {
   bool interrupted = false;  // nothing carries it on until `wf resume`
   Capacity limits;           // those that the user set for this run
   ProcessIdentity driver;    // on the local back end
+  std::vector<Usage> usage;  // for each stage, once one that has `auto` resources has finished a task
+
+  // On a cluster.
+  RunId job_id = 0;         // the scheduler's id, if that is what fsl_sub printed
+  Time admitted = 0;        // when it was last submitted or resumed
+  bool stopped = false;     // with all others, by cancelling every job from outside
+  std::string waiting_for;  // why the last tick left tasks unsubmitted
 };
 
 // A run as it is stored.
@@ -35,6 +45,8 @@ struct RunData {
   Definition definition;
   std::vector<TaskState> states;
   std::vector<Attempt> attempts;
+  std::vector<Job> jobs;
+  std::optional<Submitter> submitter;
 };
 
 // What a list of runs shows; it can be had without building the graph.
@@ -45,6 +57,7 @@ struct RunSummary {
   Time created = 0;
   Time updated = 0;
   TaskCounts counts;
+  RunId job_id = 0;
 };
 
 RunState run_state(const TaskCounts& counts, bool interrupted);
@@ -58,8 +71,12 @@ class Run {
   Run(RunInfo run_info, Graph graph, std::vector<TaskState> states);
 
   RunInfo info;
+  std::optional<Submitter> submitter;
 
   RunId id() const { return info.id; }
+  // What the user was told. Every command takes either.
+  RunId public_id() const { return info.job_id > 0 ? info.job_id : info.id; }
+  RunData data() const;
   const Graph& graph() const { return graph_; }
   const Definition& definition() const { return graph_.definition(); }
   RunState state() const { return run_state(counts_, info.interrupted); }
@@ -70,7 +87,12 @@ class Run {
   const TaskCounts& counts() const { return counts_; }
   const TaskCounts& counts(StageId stage) const { return stage_counts_[stage]; }
 
+  // Of an fsl_sub run: the number that the user gave this task of an array, or zero if it is none.
+  int array_number(TaskId task) const;
+  std::optional<TaskId> array_task(int number) const;
+
   bool parents_done(TaskId task) const;
+  std::uint32_t unfinished_members(GroupId group) const { return groups_[group].unfinished; }
   Rank rank(TaskId task) const;
   // The waiting tasks whose parents are all done.
   const std::set<Rank>& ready(StageId stage) const { return ready_[stage]; }
@@ -90,11 +112,25 @@ class Run {
   void record(const Attempt& attempt);
   void add_reading(Reading reading);
 
+  // Oldest first. They stay until they have left the scheduler's queue.
+  const std::vector<Job>& jobs() const { return jobs_; }
+  const Job* find_job(std::string_view token) const;
+  // Its tasks must be waiting, and become queued.
+  void enqueue(Job job);
+  // May be repeated.
+  void record(const JobNews& news);
+  // Tasks that are still queued in it wait again.
+  void forget_job(std::string_view token);
+  // Takes the tasks that have moved on out of their jobs. Do so before any is queued again.
+  void prune_jobs();
+
   // Each ends the attempts that are still open.
   void interrupt(Time now);
   void cancel(Time now);
   // Gives whatever failed, was blocked or was cancelled a fresh start.
   void resume(Time now);
+  // For the attempts to come. `changed` differs from the definition only in how stages are to be run.
+  void redefine(Definition changed);
 
   // Removes and returns the attempts of tasks that succeeded, which no decision needs again.
   std::vector<Attempt> take_settled_attempts();
@@ -111,11 +147,14 @@ class Run {
   void set_state(TaskId task, TaskState state);
   void block_descendants(TaskId task);
   void end_open_attempts(Outcome outcome, Time now);
+  void note_usage(const Attempt& attempt);
+  void give_back(Job& job, const std::vector<TaskId>& tasks);
   TaskState state_after_attempts(TaskId task) const;
 
   Graph graph_;
   std::vector<TaskState> states_;
   std::map<TaskId, std::vector<Attempt>> attempts_;
+  std::vector<Job> jobs_;
 
   // All of these follow from the above.
   TaskCounts counts_;
@@ -124,5 +163,8 @@ class Run {
   std::vector<std::set<Rank>> ready_;  // for each stage, then for placeholders
   std::optional<AxisId> leading_axis_;
 };
+
+// With every task waiting.
+Run new_run(RunId id, Definition definition, Time now);
 
 }  // namespace fascicle

@@ -10,26 +10,36 @@
 
 namespace fascicle {
 
+// Above any id that Slurm or Grid Engine gives out, so the two kinds never meet.
+inline constexpr RunId kFirstRunId = 100'000'000;
+
 // A file of finished runs and settled attempts. It never changes.
 struct Archive {
   std::string name;
   RunId first_run = 0;
   RunId last_run = 0;
+  RunId first_job_id = 0;
+  RunId last_job_id = 0;
   bool has_outputs = false;  // whether one of its runs declares any
 };
 
 struct State {
   std::map<RunId, Run> runs;      // those that are active, or ended lately
   std::vector<Archive> archives;  // oldest first
+  Dispatch dispatch;
+  // Of the records laid over the snapshot, whichever runs were read. Not stored.
+  std::int64_t fresh_records = 0;
+  std::int64_t fresh_results = 0;
 
+  // By either kind of id.
   Run* find(RunId id);
   const Run* find(RunId id) const;
 };
 
-// One fact about one run. Applying it a second time changes nothing.
+// One fact about one run, or under run 0 about a tick job. Applying it a second time changes nothing.
 struct Record {
   RunId run = 0;
-  std::variant<RunData, Attempt, Reading> fact;
+  std::variant<RunData, Attempt, Reading, JobNews> fact;
 };
 
 // False if the state does not have the record's run.

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -30,6 +31,13 @@ class RealDisk : public Disk {
 
   std::optional<std::string> read(const Path& file) override { return read_file_if_present(file, kAnySize); }
 
+  // NFS checks with the server on open(), though not on stat().
+  bool exists(const Path& file) override {
+    const FileDescriptor opened(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!opened && !is_gone(errno)) fail_system("read", file.native());
+    return static_cast<bool>(opened);
+  }
+
   bool publish(const Path& file, std::string_view bytes) override {
     make_folders(file.parent_path(), 0700);
     AtomicFile written(file, 0600);
@@ -55,6 +63,16 @@ class RealDisk : public Disk {
     const int code = errno;
     std::filesystem::remove_all(draft);
     if (code != ENOTEMPTY && code != EEXIST && !is_gone(code)) fail_system("create", folder.native(), code);
+  }
+
+  FileDescriptor take_turn(const Path& file, double most_seconds) override {
+    make_folders(file.parent_path(), 0700);
+    FileDescriptor lock = open_file(file, O_RDWR | O_CREAT, 0600);
+    const Time start = wall_time();
+    while (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+           wall_time() < start + most_seconds)
+      sleep_for(std::min(0.002 + (wall_time() - start) / 20, 0.5));
+    return lock;
   }
 
   void pause(double seconds) override { sleep_for(seconds); }

@@ -10,7 +10,7 @@
 namespace fascicle {
 
 // In the order of Record::fact.
-inline constexpr std::array<const char*, 3> kFactNames = {"request", "attempt", "reading"};
+inline constexpr std::array<const char*, 4> kFactNames = {"request", "attempt", "reading", "job"};
 
 inline auto stored_names(Outcome) { return kOutcomeNames; }
 inline std::array<std::string_view, 5> stored_names(Axis::Kind) {
@@ -18,6 +18,9 @@ inline std::array<std::string_view, 5> stored_names(Axis::Kind) {
 }
 inline std::array<std::string_view, 6> stored_names(Limit::Kind) {
   return {"submitted", "running", "cpus", "gpus", "memory", "time"};
+}
+inline std::array<std::string_view, 6> stored_names(JobNews::Kind) {
+  return {"accepted", "unsure", "unsent", "no_room", "not_ready", "started"};
 }
 
 void fields(Resources& resources, const auto& field) {
@@ -154,6 +157,9 @@ void fields(Attempt& attempt, const auto& field) {
   field("granted", attempt.granted);
   field("host", attempt.host);
   field("job", attempt.job);
+  field("job_id", attempt.job_id);
+  field("element", attempt.element);
+  field("restarts", attempt.restarts);
   field("outputs_stamp", attempt.outputs_stamp);
   field("forgiven", attempt.forgiven);
 }
@@ -163,6 +169,71 @@ void fields(ProcessIdentity& process, const auto& field) {
   field("birth", process.birth);
 }
 
+void fields(Usage& usage, const auto& field) {
+  field("tasks", usage.tasks);
+  field("memory", usage.memory);
+  field("seconds", usage.seconds);
+}
+
+void fields(Submitter& submitter, const auto& field) {
+  field("environment", submitter.environment);
+  field("umask", submitter.umask);
+  field("group", submitter.group);
+}
+
+void fields(Job& job, const auto& field) {
+  field("token", job.token);
+  field("id", job.id);
+  field("intended", job.intended);
+  field("submitting_host", job.submitting_host);
+  field("submitter", job.submitter);
+  field("stage", job.stage);
+  field("tasks", job.tasks);
+  field("elements", job.elements);
+  field("packed", job.packed);
+  field("granted", job.granted);
+  field("names_run", job.names_run);
+  field("resources", job.resources);
+  field("ranks", job.ranks);
+  field("queues", job.queues);
+  field("qos", job.qos);
+  field("account", job.account);
+}
+
+void fields(JobNews& news, const auto& field) {
+  field("token", news.token);
+  field("kind", news.kind);
+  field("id", news.id);
+  field("tasks", news.tasks);
+  field("too_many", news.too_many);
+  field("time", news.time);
+}
+
+void fields(HiddenLimit& limit, const auto& field) {
+  field("accepted", limit.accepted);
+  field("refused", limit.refused);
+  field("time", limit.time);
+}
+
+void fields(Keeper& keeper, const auto& field) {
+  field("job", keeper.job);
+  field("due", keeper.due);
+  field("follows_work", keeper.follows_work);
+}
+
+void fields(Dispatch& dispatch, const auto& field) {
+  field("ticked", dispatch.ticked);
+  field("wake_after", dispatch.wake_after);
+  field("full", dispatch.full);
+  field("deferring", dispatch.deferring);
+  field("keeper", dispatch.keeper);
+  field("keeper_seen", dispatch.keeper_seen);
+  field("keeper_cancelled", dispatch.keeper_cancelled);
+  field("keeper_problem", dispatch.keeper_problem);
+  field("hidden_limit", dispatch.hidden_limit);
+  field("missing", dispatch.missing);
+}
+
 void fields(RunInfo& info, const auto& field) {
   field("id", info.id);
   field("created", info.created);
@@ -170,6 +241,11 @@ void fields(RunInfo& info, const auto& field) {
   field("interrupted", info.interrupted);
   field("limits", info.limits);
   field("driver", info.driver);
+  field("usage", info.usage);
+  field("job_id", info.job_id);
+  field("admitted", info.admitted);
+  field("stopped", info.stopped);
+  field("waiting_for", info.waiting_for);
 }
 
 void fields(RunData& run, const auto& field) {
@@ -177,6 +253,8 @@ void fields(RunData& run, const auto& field) {
   field("definition", run.definition);
   field("states", run.states);
   field("attempts", run.attempts);
+  field("jobs", run.jobs);
+  field("submitter", run.submitter);
 }
 
 void fields(Queue& queue, const auto& field) {
@@ -226,6 +304,8 @@ void fields(Archive& archive, const auto& field) {
   field("name", archive.name);
   field("first_run", archive.first_run);
   field("last_run", archive.last_run);
+  field("first_job_id", archive.first_job_id);
+  field("last_job_id", archive.last_job_id);
   field("has_outputs", archive.has_outputs);
 }
 

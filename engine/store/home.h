@@ -8,9 +8,6 @@
 
 namespace fascicle {
 
-// Above any id that Slurm or Grid Engine gives out, so the two kinds never meet.
-inline constexpr RunId kFirstRunId = 100'000'000;
-
 class Home {
  public:
   Home(Disk& disk, Path folder) : disk_(&disk), folder_(std::move(folder)) {}

@@ -8,16 +8,23 @@ namespace {
 
 constexpr const char* kSchema = R"(
 CREATE TABLE runs (
-  id INTEGER PRIMARY KEY, name TEXT, has_outputs INTEGER,
+  id INTEGER PRIMARY KEY, job_id INTEGER, name TEXT, has_outputs INTEGER,
   info TEXT,        -- JSON
   states TEXT,      -- one digit a task
-  definition TEXT   -- JSON
+  definition TEXT,  -- JSON
+  jobs TEXT         -- JSON
 );
+CREATE TABLE submitters (
+  run INTEGER PRIMARY KEY, umask INTEGER, gid INTEGER,
+  variables TEXT    -- their ids, between blanks
+);
+CREATE TABLE variables (id INTEGER PRIMARY KEY, name TEXT, value TEXT);
+CREATE TABLE dispatch (dispatch TEXT);
 CREATE TABLE attempts (
   run INTEGER, task INTEGER, number INTEGER, outcome TEXT, exit_status INTEGER, detail TEXT,
   started REAL, ended REAL, cpu_seconds REAL, peak_memory INTEGER,
   cpus INTEGER, gpus INTEGER, memory INTEGER, time INTEGER,
-  host TEXT, job TEXT, outputs_stamp TEXT, forgiven INTEGER,
+  host TEXT, job TEXT, job_id TEXT, element INTEGER, restarts INTEGER, outputs_stamp TEXT, forgiven INTEGER,
   PRIMARY KEY (run, task, number)
 ) WITHOUT ROWID;
 CREATE TABLE archives (position INTEGER PRIMARY KEY, archive TEXT);
@@ -43,14 +50,17 @@ Database open_database(std::string bytes, const Path& file) {
 
 SnapshotWriter::SnapshotWriter()
     : database_(new_database()),
-      runs_(database_.prepare("INSERT INTO runs VALUES (?,?,?,?,?,?)")),
-      attempts_(database_.prepare("INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")) {}
+      runs_(database_.prepare("INSERT INTO runs VALUES (?,?,?,?,?,?,?,?)")),
+      attempts_(database_.prepare("INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
+      submitters_(database_.prepare("INSERT INTO submitters VALUES (?,?,?,?)")),
+      variables_(database_.prepare("INSERT INTO variables VALUES (?,?,?)")) {}
 
 void SnapshotWriter::add(const Run& run) {
   runs_
-      .with(run.id(), run.definition().name, run.definition().has_outputs(), encode(run.info),
-            encode_states(run.states()), encode(run.definition()))
+      .with(run.id(), run.info.job_id, run.definition().name, run.definition().has_outputs(),
+            encode(run.info), encode_states(run.states()), encode(run.definition()), encode(run.jobs()))
       .step();
+  if (run.submitter && run.state() == RunState::kRunning) add(run.id(), *run.submitter);
   for (const auto& [task, attempts] : run.attempts()) {
     for (const Attempt& attempt : attempts) add(run.id(), attempt);
   }
@@ -60,8 +70,23 @@ void SnapshotWriter::add(RunId run, const Attempt& a) {
   attempts_
       .with(run, a.task, a.number, outcome_name(a.outcome), a.exit_status, a.detail, a.started, a.ended,
             a.cpu_seconds, a.peak_memory, a.granted.cpus, a.granted.gpus, a.granted.memory, a.granted.time,
-            a.host, a.job, a.outputs_stamp, a.forgiven)
+            a.host, a.job, a.job_id, a.element, a.restarts, a.outputs_stamp, a.forgiven)
       .step();
+}
+
+void SnapshotWriter::add(RunId run, const Submitter& submitter) {
+  std::string ids, entry;
+  for (const auto& [name, value] : submitter.environment) {
+    entry.assign(name).append("=").append(value);
+    const auto [known, is_new] = variable_ids_.try_emplace(entry, variable_ids_.size());
+    if (is_new) variables_.with(known->second, name, value).step();
+    ids.append(std::to_string(known->second)).append(" ");
+  }
+  submitters_.with(run, submitter.umask, submitter.group, ids).step();
+}
+
+void SnapshotWriter::add(const Dispatch& dispatch) {
+  database_.prepare("INSERT INTO dispatch VALUES (?)").with(encode(dispatch)).step();
 }
 
 void SnapshotWriter::add(const Archive& archive) {
@@ -79,8 +104,9 @@ std::string SnapshotWriter::finish() {
 
 SnapshotReader::SnapshotReader(std::string bytes, const Path& file)
     : database_(open_database(std::move(bytes), file)),
-      run_(database_.prepare("SELECT info, definition, states FROM runs WHERE id = ?")),
-      attempts_(database_.prepare("SELECT * FROM attempts WHERE run = ? ORDER BY task, number")) {}
+      run_(database_.prepare("SELECT info, definition, states, jobs FROM runs WHERE id = ?")),
+      attempts_(database_.prepare("SELECT * FROM attempts WHERE run = ? ORDER BY task, number")),
+      submitter_(database_.prepare("SELECT umask, gid, variables FROM submitters WHERE run = ?")) {}
 
 std::vector<RunSummary> SnapshotReader::summaries() const {
   std::vector<RunSummary> all;
@@ -89,16 +115,45 @@ std::vector<RunSummary> SnapshotReader::summaries() const {
     const auto info = decode<RunInfo>(rows.text(), database_.name());
     TaskCounts counts;
     for (const TaskState state : decode_states(rows.text())) ++counts[state];
-    all.push_back(
-        {info.id, std::move(name), run_state(counts, info.interrupted), info.created, info.updated, counts});
+    all.push_back({info.id, std::move(name), run_state(counts, info.interrupted), info.created, info.updated,
+                   counts, info.job_id});
   }
   return all;
 }
 
+std::optional<RunId> SnapshotReader::own_id(RunId id) const {
+  if (run_.with(id).step()) return id;
+  const std::vector<RunId> named = select_ids(fmt::format("job_id = {} AND job_id > 0 ORDER BY id", id));
+  return named.empty() ? std::nullopt : std::optional(named.back());
+}
+
 std::optional<RunData> SnapshotReader::run(RunId id) const {
   if (!run_.with(id).step()) return std::nullopt;
-  return RunData{decode<RunInfo>(run_.text(), database_.name()),
-                 decode<Definition>(run_.text(), database_.name()), decode_states(run_.text()), attempts(id)};
+  const std::string& file = database_.name();
+  return RunData{decode<RunInfo>(run_.text(), file),
+                 decode<Definition>(run_.text(), file),
+                 decode_states(run_.text()),
+                 attempts(id),
+                 decode<std::vector<Job>>(run_.text(), file),
+                 submitter(id)};
+}
+
+std::optional<Submitter> SnapshotReader::submitter(RunId run) const {
+  if (!submitter_.with(run).step()) return std::nullopt;
+  if (variables_.empty()) {
+    for (Statement rows = database_.prepare("SELECT name, value FROM variables ORDER BY id"); rows.step();)
+      variables_.push_back({rows.text(), rows.text()});
+  }
+  Submitter submitter{{}, static_cast<int>(submitter_.integer()), submitter_.integer()};
+  const std::string ids = submitter_.text();
+  for (const std::string_view id : split_words(ids))
+    submitter.environment.insert(submitter.environment.end(), variables_.at(parse_integer(id).value_or(-1)));
+  return submitter;
+}
+
+Dispatch SnapshotReader::dispatch() const {
+  Statement row = database_.prepare("SELECT dispatch FROM dispatch");
+  return row.step() ? decode<Dispatch>(row.text(), database_.name()) : Dispatch{};
 }
 
 std::vector<RunId> SnapshotReader::select_ids(const std::string& condition) const {
@@ -120,7 +175,7 @@ std::vector<Attempt> SnapshotReader::attempts(RunId run) const {
     all.push_back({static_cast<TaskId>(row.integer()), small(), parse_outcome(row.text()), small(),
                    row.text(), row.real(), row.real(), row.real(), row.integer(),
                    Resources{small(), small(), row.integer(), row.integer()}, row.text(), row.text(),
-                   row.text(), row.integer() != 0});
+                   row.text(), small(), small(), row.text(), row.integer() != 0});
   }
   return all;
 }

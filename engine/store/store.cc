@@ -15,7 +15,9 @@ constexpr int kMostFinishedRuns = 250;
 constexpr std::int64_t kMostFinishedTasks = 20000;
 constexpr std::int64_t kMostSettledAttempts = 4000;
 
-bool is_finished(const Run& run) { return run.state() != RunState::kRunning; }
+constexpr std::string_view kNamingInfix = ".is-job.";
+
+bool is_finished(const Run& run) { return run.state() != RunState::kRunning && run.jobs().empty(); }
 
 bool is_time_to_spill(const State& state) {
   std::int64_t runs = 0, tasks = 0, attempts = 0;
@@ -27,9 +29,14 @@ bool is_time_to_spill(const State& state) {
   return runs > kMostFinishedRuns || tasks > kMostFinishedTasks || attempts > kMostSettledAttempts;
 }
 
-bool covers(const Archive& archive, RunId id) { return archive.first_run <= id && id <= archive.last_run; }
+bool covers(const Archive& archive, RunId id) {
+  return (archive.first_run <= id && id <= archive.last_run) ||
+         (archive.first_job_id <= id && id <= archive.last_job_id);
+}
 
-RunId run_of_record(std::string_view name) { return parse_integer(split(name, '.').front()).value_or(0); }
+std::optional<RunId> run_of_record(std::string_view name) {
+  return parse_integer(name.substr(0, name.find('.')));
+}
 
 }  // namespace
 
@@ -40,55 +47,103 @@ Path Store::snapshot_path(const Baton::Value& generation) const {
   return folder_ / "snapshots" / (generation.name + ".db");
 }
 
-std::optional<Store::Loaded> Store::try_load(std::optional<RunId> only, bool with_open_records) const {
-  Loaded loaded{head_.peek()};
-  std::optional<std::string> bytes;
-  if (loaded.head.number > 0 && !(bytes = disk_->read(snapshot_path(loaded.head)))) return std::nullopt;
-  std::optional<SnapshotReader> snapshot;
-  if (bytes) loaded.folded_before = snapshot.emplace(std::move(*bytes), snapshot_path(loaded.head)).folded();
-
-  std::vector<std::pair<std::string, std::string>> fresh;
-  for (const std::string& name : disk_->list(records_folder())) {
-    const bool is_open = name.ends_with(kOpenSuffix);
-    if (run_of_record(name) == 0 || (only && run_of_record(name) != *only) || (is_open && !with_open_records))
-      continue;
-    if (std::binary_search(loaded.folded_before.begin(), loaded.folded_before.end(), name)) continue;
+Store::Files Store::read_fresh_records(View& view, bool with_open_records) const {
+  Strings names = disk_->list(records_folder());
+  std::erase_if(names, [&](const std::string& name) {
+    return !run_of_record(name) || (name.ends_with(kOpenSuffix) && !with_open_records) ||
+           std::binary_search(view.folded_before.begin(), view.folded_before.end(), name);
+  });
+  view.state.fresh_records = std::ssize(names);
+  view.state.fresh_results = std::count_if(
+      names.begin(), names.end(), [](const std::string& name) { return name.ends_with(kResultSuffix); });
+  for (const std::string& name : names) {
+    const std::size_t infix = view.only ? name.find(kNamingInfix) : std::string::npos;
+    if (infix != std::string::npos &&
+        view.only->contains(parse_integer(name.substr(infix + kNamingInfix.size())).value_or(0)))
+      view.only->insert(*run_of_record(name));
+  }
+  Files fresh;
+  for (const std::string& name : names) {
+    const RunId run = *run_of_record(name);
+    if (view.folded_now.contains(name) || (view.only && run != 0 && !view.only->contains(run))) continue;
     std::optional<std::string> records = disk_->read(records_folder() / name);
-    if (!records && is_open) records = disk_->read(records_folder() / Path(name).stem());
+    if (!records && name.ends_with(kOpenSuffix)) records = disk_->read(records_folder() / Path(name).stem());
     if (records) fresh.emplace_back(name, std::move(*records));
   }
-  // Records go only after the baton has moved, so if it has not, none was missed.
-  if (head_.peek() != loaded.head) return std::nullopt;
+  // A run's other records mean nothing before its request.
+  std::stable_partition(fresh.begin(), fresh.end(),
+                        [](const auto& file) { return file.first.ends_with(kRequestSuffix); });
+  return fresh;
+}
 
-  if (snapshot) {
-    loaded.state.archives = snapshot->archives();
-    for (const RunId id : only ? std::vector{*only} : snapshot->run_ids()) {
-      if (std::optional<RunData> data = snapshot->run(id)) loaded.state.runs.emplace(id, std::move(*data));
-    }
-  }
-  for (const auto& [name, records] : fresh) {
+void Store::lay_over(View& view, const Files& files) const {
+  State& state = view.state;
+  for (const auto& [name, records] : files) {
     bool applied = true;
     for (Record& record : decode_records(records, (records_folder() / name).native())) {
       // A straggler for an archived run brings it back. Any other waits for its request to show.
-      if (loaded.state.find(record.run) == nullptr && !std::holds_alternative<RunData>(record.fact)) {
-        if (auto data = find_archived(loaded.state, record.run))
-          loaded.state.runs.emplace(record.run, std::move(*data));
+      if (record.run != 0 && !state.runs.contains(record.run) &&
+          !std::holds_alternative<RunData>(record.fact)) {
+        if (auto data = find_archived(state, record.run)) state.runs.emplace(record.run, std::move(*data));
       }
-      applied = apply(loaded.state, std::move(record)) && applied;
+      applied = apply(state, std::move(record)) && applied;
     }
-    if (applied) loaded.folded_now.push_back(name);
+    if (applied) view.folded_now.insert(name);
   }
-  return loaded;
 }
 
-Store::Loaded Store::load(std::optional<RunId> only, bool with_open_records) const {
+std::optional<Store::View> Store::try_load(const std::optional<std::set<RunId>>& only,
+                                           bool with_open_records) const {
+  View view{.head = head_.peek(), .only = only};
+  std::optional<SnapshotReader> snapshot;
+  if (view.head.number > 0) {
+    std::optional<std::string> bytes = disk_->read(snapshot_path(view.head));
+    if (!bytes) return std::nullopt;
+    view.folded_before = snapshot.emplace(std::move(*bytes), snapshot_path(view.head)).folded();
+    view.state.archives = snapshot->archives();
+    view.state.dispatch = snapshot->dispatch();
+    for (const RunId id : only.value_or(std::set<RunId>())) {
+      if (const std::optional<RunId> own = snapshot->own_id(id)) view.only->insert(*own);
+    }
+  }
+  const Files fresh = read_fresh_records(view, with_open_records);
+  if (!is_newest(view.head)) return std::nullopt;
+
+  if (snapshot) {
+    for (const RunId id : only ? std::vector(view.only->begin(), view.only->end()) : snapshot->run_ids()) {
+      if (std::optional<RunData> data = snapshot->run(id)) view.state.runs.emplace(id, std::move(*data));
+    }
+  }
+  lay_over(view, fresh);
+  return view;
+}
+
+// Records go only after the snapshot that lacks them, so while it is there none was missed. The baton alone
+// would not do: its listing may be stale.
+bool Store::is_newest(const Baton::Value& generation) const {
+  return head_.peek() == generation && (generation.number == 0 || disk_->exists(snapshot_path(generation)));
+}
+
+Store::View Store::load(const std::optional<std::set<RunId>>& only, bool with_open_records) const {
   for (Patience patience(*disk_, folder_);; patience.wait()) {
-    if (std::optional<Loaded> loaded = try_load(only, with_open_records)) return std::move(*loaded);
+    if (std::optional<View> view = try_load(only, with_open_records)) return std::move(*view);
   }
 }
 
 State Store::read() const { return load(std::nullopt, true).state; }
-State Store::read(RunId only) const { return load(only, true).state; }
+State Store::read(RunId only) const { return load(std::set{only}, true).state; }
+Store::View Store::view(const std::optional<std::set<RunId>>& only) const { return load(only, false); }
+
+bool Store::catch_up(View& view) const {
+  const Files fresh = read_fresh_records(view, false);
+  if (!is_newest(view.head)) return false;
+  lay_over(view, fresh);
+  return true;
+}
+
+void Store::renew(View& view) const {
+  if (!catch_up(view)) view = load(view.only, false);
+}
 
 SnapshotReader Store::open_archive(const Archive& archive) const {
   const Path path = folder_ / "archives" / archive.name;
@@ -100,7 +155,8 @@ SnapshotReader Store::open_archive(const Archive& archive) const {
 std::optional<RunData> Store::find_archived(const State& state, RunId id) const {
   for (auto archive = state.archives.rbegin(); archive != state.archives.rend(); ++archive) {
     if (!covers(*archive, id)) continue;
-    if (std::optional<RunData> data = open_archive(*archive).run(id)) return data;
+    const SnapshotReader reader = open_archive(*archive);
+    if (const std::optional<RunId> own = reader.own_id(id)) return reader.run(*own);
   }
   return std::nullopt;
 }
@@ -116,7 +172,8 @@ Run& Store::revive(State& state, RunId id) const {
   if (Run* run = state.find(id)) return *run;
   std::optional<RunData> data = find_archived(state, id);
   if (!data) fail("there is no run {} in {}", id, folder_.native());
-  return state.runs.emplace(id, std::move(*data)).first->second;
+  const RunId own_id = data->info.id;
+  return state.runs.emplace(own_id, std::move(*data)).first->second;
 }
 
 std::vector<RunSummary> Store::summaries(const State& state) const {
@@ -167,6 +224,16 @@ bool Store::publish(const std::string& name, const Record& record) const {
   return disk_->publish(records_folder() / name, encode_record(record));
 }
 
+bool Store::publish(const std::string& name, const std::vector<Record>& records) const {
+  std::string lines;
+  for (const Record& record : records) lines += encode_record(record);
+  return disk_->publish(records_folder() / name, lines);
+}
+
+std::string Store::naming_record(RunId run, const std::string& job_id) {
+  return fmt::format("{}{}{}", run, kNamingInfix, job_id);
+}
+
 void Store::spill(State& state, const Baton::Value& generation) const {
   SnapshotWriter writer;
   Archive archive{generation.name + ".db"};
@@ -182,28 +249,38 @@ void Store::spill(State& state, const Baton::Value& generation) const {
       writer.add(run);
       archive.has_outputs = archive.has_outputs || run.definition().has_outputs();
     }
+    if (const RunId job = run.info.job_id; job > 0 && is_finished(run)) {
+      archive.first_job_id = archive.first_job_id == 0 ? job : std::min(archive.first_job_id, job);
+      archive.last_job_id = std::max(archive.last_job_id, job);
+    }
     entry = is_finished(run) ? state.runs.erase(entry) : std::next(entry);
   }
   disk_->publish(folder_ / "archives" / archive.name, writer.finish());
   state.archives.push_back(archive);
 }
 
-bool Store::try_publish(Loaded& loaded) const {
-  const Baton::Value next = loaded.head.successor();
-  // The next snapshot forgets these names, so the files must be gone first.
-  for (const std::string& name : loaded.folded_before) disk_->remove(records_folder() / name);
-  if (is_time_to_spill(loaded.state)) spill(loaded.state, next);
+bool Store::try_publish(View& view) const {
+  const Baton::Value next = view.head.successor();
+  // The next snapshot forgets these names, so what the last winner may have died before removing goes first.
+  if (!view.folded_before.empty()) remove_superseded(view.state, view.head);
+  for (const std::string& name : view.folded_before) disk_->remove(records_folder() / name);
+  if (is_time_to_spill(view.state)) spill(view.state, next);
   SnapshotWriter writer;
-  for (const auto& [id, run] : loaded.state.runs) writer.add(run);
-  for (const Archive& archive : loaded.state.archives) writer.add(archive);
-  for (const std::string& name : loaded.folded_now) writer.add_folded(name);
+  for (const auto& [id, run] : view.state.runs) writer.add(run);
+  for (const Archive& archive : view.state.archives) writer.add(archive);
+  writer.add(view.state.dispatch);
+  for (const std::string& name : view.folded_now) writer.add_folded(name);
   disk_->publish(snapshot_path(next), writer.finish());
   // A loser cannot be quite sure that it lost, so it leaves its files to a later winner.
-  if (!head_.pass(loaded.head, next)) return false;
+  if (!head_.pass(view.head, next)) return false;
   // The old snapshot goes before the records: whoever can still read it can still read them.
-  disk_->remove(snapshot_path(loaded.head));
-  for (const std::string& name : loaded.folded_now) disk_->remove(records_folder() / name);
-  remove_superseded(loaded.state, next);
+  disk_->remove(snapshot_path(view.head));
+  for (const std::string& name : view.folded_now) disk_->remove(records_folder() / name);
+  remove_superseded(view.state, next);
+  view.head = next;
+  view.folded_before.assign(view.folded_now.begin(), view.folded_now.end());
+  view.folded_now.clear();
+  view.state.fresh_records = view.state.fresh_results = 0;
   return true;
 }
 
@@ -222,9 +299,9 @@ void Store::remove_superseded(const State& state, const Baton::Value& generation
 
 State Store::update(const std::function<void(State&)>& change) const {
   for (Patience patience(*disk_, folder_);; patience.wait()) {
-    Loaded loaded = load(std::nullopt, false);
-    change(loaded.state);
-    if (try_publish(loaded)) return std::move(loaded.state);
+    View view = load(std::nullopt, false);
+    change(view.state);
+    if (try_publish(view)) return std::move(view.state);
   }
 }
 

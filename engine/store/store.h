@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,22 @@ class Store {
  public:
   // Ends the name of a record file that is still growing. Readers see it, but it is not folded.
   static constexpr std::string_view kOpenSuffix = ".open";
+  // These end the names of a run's first record, and of a task's result.
+  static constexpr std::string_view kRequestSuffix = ".request";
+  static constexpr std::string_view kResultSuffix = ".end";
+
+  // A snapshot with the records that were laid over it.
+  struct View {
+    State state;
+    Baton::Value head;
+    std::optional<std::set<RunId>> only;  // the runs that were asked for, by either kind of id
+    Strings folded_before;                // records that the snapshot already holds
+    std::set<std::string> folded_now;
+  };
 
   Store(Disk& disk, Path folder);
+
+  Disk& disk() const { return *disk_; }
 
   const Path& folder() const { return folder_; }
   std::string name() const { return folder_.filename(); }
@@ -32,7 +47,12 @@ class Store {
   // These need no write access.
   State read() const;
   State read(RunId only) const;
-  // Looks in the archives too.
+  View view(const std::optional<std::set<RunId>>& only = std::nullopt) const;
+  // Lays newer records over the view. False if a newer snapshot has made it useless.
+  bool catch_up(View& view) const;
+  // Either way, brings it up to date. That may move its runs.
+  void renew(View& view) const;
+  // By either kind of id. Looks in the archives too.
   std::optional<Run> find(RunId id) const;
   // Of the runs in `state` and in its archives.
   std::vector<RunSummary> summaries(const State& state) const;
@@ -43,7 +63,12 @@ class Store {
 
   // `name` must start with the run's id and a dot. False if it is taken.
   bool publish(const std::string& name, const Record& record) const;
+  bool publish(const std::string& name, const std::vector<Record>& records) const;
+  // The name for the record that gives a run the scheduler's id, by which readers then find the run.
+  static std::string naming_record(RunId run, const std::string& job_id);
 
+  // Makes a view of all runs, as it now is, the newest snapshot. False if another writer was first.
+  bool try_publish(View& view) const;
   // Calls `change` on the newest state, again after each lost race, and returns the state that won.
   // If `change` throws, nothing is published.
   State update(const std::function<void(State&)>& change) const;
@@ -51,16 +76,13 @@ class Store {
   Run& revive(State& state, RunId id) const;
 
  private:
-  struct Loaded {
-    Baton::Value head;
-    State state;
-    Strings folded_before;  // records that the snapshot already holds
-    Strings folded_now;
-  };
+  using Files = std::vector<std::pair<std::string, std::string>>;  // names and contents
 
-  Loaded load(std::optional<RunId> only, bool with_open_records) const;
-  std::optional<Loaded> try_load(std::optional<RunId> only, bool with_open_records) const;
-  bool try_publish(Loaded& loaded) const;
+  View load(const std::optional<std::set<RunId>>& only, bool with_open_records) const;
+  std::optional<View> try_load(const std::optional<std::set<RunId>>& only, bool with_open_records) const;
+  Files read_fresh_records(View& view, bool with_open_records) const;
+  void lay_over(View& view, const Files& files) const;
+  bool is_newest(const Baton::Value& generation) const;
   void spill(State& state, const Baton::Value& generation) const;
   void remove_superseded(const State& state, const Baton::Value& generation) const;
   SnapshotReader open_archive(const Archive& archive) const;
