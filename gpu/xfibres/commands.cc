@@ -58,7 +58,6 @@ void split_command(const Strings& words) {
 
   const Measurements measurements = read_measurements(subject, options.threads);
   output.clear_results();
-  output.remove_parts();
   Parts::split(output.parts_path(), options, subject, measurements, count);
   fmt::print("{}: split {} into {}\n", output.path().native(), counted(std::ssize(subject.mask), "voxel"),
              counted(count, "part"));
@@ -75,6 +74,8 @@ void fit_command(const Strings& words) {
   if (output.finished()) return fmt::print("{}: already finished\n", output.path().native());
   const Parts parts(output.parts_path(), options, subject);
   if (part > parts.count()) fail("there is no part {}: the subject was split into {}", part, parts.count());
+  const std::string what = fmt::format("{}, part {} of {}", output.path().native(), part, parts.count());
+  if (parts.is_fitted(part)) return fmt::print("{}: already fitted\n", what);
   const Block voxels = parts.voxels(part);
   const Problem problem = subject.problem(options.settings);
   require_memory(measured_planes(problem) + fitted_planes(problem), voxels.count);
@@ -84,8 +85,7 @@ void fit_command(const Strings& words) {
   const Fit fit =
       starting.get().fit(measurements, std::span(subject.mask).subspan(voxels.first, voxels.count));
   parts.write_fit(part, fit);
-  print_outcome(fmt::format("{}, part {} of {}", output.path().native(), part, parts.count()), fit, options,
-                subject);
+  print_outcome(what, fit, options, subject);
 }
 
 void merge_command(const Strings& words) {

@@ -85,6 +85,7 @@ void Parts::split(const Path& folder, const Options& options, const Subject& sub
                   const Measurements& measurements, int count) {
   const Parts parts(folder, options, subject, count);
   make_folders(folder);
+  parts.remove_all_but_fits();
   try {
     deal_blocks(options.threads, count, 1, [&](int, Block block) {
       const int part = static_cast<int>(block.first) + 1;
@@ -93,8 +94,30 @@ void Parts::split(const Path& folder, const Options& options, const Subject& sub
     write_file_atomically(folder / "plan", make_preamble(parts.stamp_, std::to_string(count), ""));
   } catch (const Error&) {
     // Half a split is of no use, and the disk may be full.
-    std::filesystem::remove_all(folder);
+    parts.remove_all_but_fits();
     throw;
+  }
+}
+
+void Parts::remove_all_but_fits() const {
+  std::filesystem::remove(folder_ / "plan");
+  std::set<Path> kept;
+  for (int part = 1; part <= count_; ++part) {
+    if (is_fitted(part)) kept.insert(file(part, "fit"));
+  }
+  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+    if (!kept.contains(entry.path())) std::filesystem::remove_all(entry.path());
+  }
+}
+
+bool Parts::is_fitted(int part) const {
+  if (!std::filesystem::exists(file(part, "fit"))) return false;
+  Planes planes(fitted_planes(subject_.problem(options_.settings)), voxels(part).count);
+  try {
+    read(part, "fit", {&planes}, {0, planes.voxels()});
+    return true;
+  } catch (const Error&) {
+    return false;
   }
 }
 

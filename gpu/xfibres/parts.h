@@ -17,7 +17,7 @@ inline constexpr int kMaxParts = 10'000;
 
 class Parts {
  public:
-  // Writes the parts into a folder that does not exist yet.
+  // Of an earlier split in the folder, it keeps the fits that this one would repeat.
   static void split(const Path& folder, const Options& options, const Subject& subject,
                     const Measurements& measurements, int count);
   // Fails unless the folder holds a complete split of this input with these settings.
@@ -28,6 +28,8 @@ class Parts {
   // The part's places in the mask.
   Block voxels(int part) const;
 
+  // Whether the part has a sound fit of this input with these settings.
+  bool is_fitted(int part) const;
   Measurements read_measurements(int part) const;
   void write_fit(int part, const Fit& fit) const;
   // The fit of the whole mask. Fails with the names of the parts that are missing or unsound.
@@ -36,6 +38,7 @@ class Parts {
  private:
   Parts(Path folder, const Options& options, const Subject& subject, int count);
 
+  void remove_all_but_fits() const;
   Path file(int part, std::string_view kind) const;
   std::string title(int part) const;
   void write(int part, std::string_view kind, std::string_view remarks,

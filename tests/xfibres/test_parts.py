@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from harness import BUILD, run
 from xfibres.subjects import VOXELS, files_in, replace_values, simulate, values, xfibres
 
 OUT = Path("subject.bedpostX")
@@ -117,6 +118,21 @@ def test_every_step_may_be_repeated(subject, force):
     assert files_in(OUT) == files_in("whole")
 
 
+def test_new_split_keeps_the_fits_that_it_would_repeat(subject):
+    def refitted(parts, *flags):
+        return ["already fitted" not in line for line in split_and_fit(subject, parts, *flags)]
+
+    assert refitted(3) == [True, True, True]
+    (PARTS / "1.fit").unlink()
+    os.truncate(PARTS / "3.fit", 5000)
+    assert refitted(3) == [True, False, True]
+    assert refitted(2) == [True, True]
+    assert refitted(2, "--seed=2") == [True, True]
+    os.utime(subject / "data.nii.gz", (0, 0))
+    assert refitted(2, "--seed=2") == [True, True]
+    assert set(files_in(PARTS)) == {"plan", "1.data", "1.fit", "2.data", "2.fit"}
+
+
 def test_split_of_a_finished_subject_needs_force_and_takes_its_results_away(subject):
     xfibres("run", subject)
     assert "--force" in xfibres("split", subject, "--parts", 1, status=1).stderr
@@ -135,3 +151,14 @@ def test_full_disk_leaves_nothing_of_the_failed_step(subject):
         )
         assert files_in(OUT) == before
         xfibres(command, subject, *flags)
+
+
+def test_gpus_workers_share_a_subject_without_changing_a_byte():
+    """Each card has two workers, which take batches on demand as those of several cards would."""
+    if not run(BUILD / "libexec/fascicle/usable-gpus").stdout:
+        pytest.skip("no usable GPU")
+    subject = simulate("subject", "--size", "60x60x50", "--voxels", 100_000)
+    xfibres("run", subject, "--out", "whole", "--device=gpu")
+    split_and_fit(subject, 3, "--device=gpu")
+    xfibres("merge", subject)
+    assert files_in(OUT) == files_in("whole")
