@@ -7,6 +7,7 @@ params:
   parts: {default: auto, help: Split each subject into this many tasks}
   fibres: {default: 3, help: Fibres in a voxel}
   model: {default: 2, choices: [1, 2, 3], help: "Sticks, sticks with a range of diffusivities, or zeppelins"}
+  gpu_queue: {default: "", help: "The queue for GPU tasks, where the usual choice is wrong"}
   flags: {default: "", help: "Further flags of bedpostx or xfibres, such as '-b 3000 -g --rician'"}
 
 let:
@@ -15,24 +16,28 @@ let:
     - {when: $wf_gpus > 0, value: gpu}
     - cpu
   # Short CPU tasks fill any gap in a cluster, and a stopped run loses little.
-  # A GPU takes a whole subject, unless that would leave others idle.
+  # A GPU fits a whole subject in less time than parts would spend queueing.
   pieces:
     - {when: $parts != auto, value: $parts}
     - {when: $processor == cpu, value: 32}
-    - {when: $wf_count_subject >= $wf_gpus, value: 1}
-    - {when: $wf_gpus > 4, value: 4}
-    - $wf_gpus
-  gpus:
-    - {when: $processor == gpu, value: 1}
-    - 0
-  # Reading and writing compressed images keeps about 8 cores busy.
-  fit_cpus:
-    - {when: [$processor == gpu, $pieces > 1, $wf_cpus_per_gpu > 2], value: 2}
-    - {when: [$processor == gpu, $wf_cpus_per_gpu > 8], value: 8}
-    - {when: $processor == gpu, value: $wf_cpus_per_gpu}
-    - {when: $wf_backend == local, value: $wf_node_cpus}
     - 1
-  merge_cpus:
+  # On one machine, a subject takes all the GPUs if some would otherwise be idle.
+  gpus:
+    - {when: $processor == cpu, value: 0}
+    - {when: [$wf_backend == local, $pieces == 1, $wf_count_subject < $wf_gpus], value: $wf_gpus}
+    - 1
+  queue:
+    - {when: $processor == gpu, value: $gpu_queue}
+    - ""
+  # Beside a GPU, the cores read and write compressed images.
+  fit_cpus:
+    - {when: [$processor == cpu, $wf_backend == local], value: $wf_node_cpus}
+    - {when: $processor == cpu, value: 1}
+    - {when: $gpus > 1, value: $wf_node_cpus}
+    - {when: [$pieces > 1, $wf_cpus_per_gpu > 2], value: 2}
+    - {when: [$wf_backend != local, $wf_cpus_per_gpu > 4], value: 4}
+    - $wf_cpus_per_gpu
+  io_cpus:
     - {when: $wf_node_cpus > 4, value: 4}
     - $wf_node_cpus
   # These suit a subject of the Human Connectome Project; a larger one is tried again with more.
@@ -59,14 +64,14 @@ stages:
     each: [subject]
     run: wf-xfibres run "$subject" --force --device "$processor" $settings
     outputs: [$subject.bedpostX/xfms/eye.mat]
-    resources: {cpus: $fit_cpus, gpus: $gpus, memory: $fit_memory, time: $fit_time}
+    resources: {cpus: $fit_cpus, gpus: $gpus, memory: $fit_memory, time: $fit_time, queue: $queue}
     retry: &retry {attempts: 3, memory: 2, time: 2}
 
   split:
     when: $pieces != 1
     each: [subject]
     run: wf-xfibres split "$subject" --force --parts "$pieces" $settings
-    resources: {memory: 2G, time: 20m}
+    resources: {cpus: $io_cpus, memory: 2G, time: 20m}
     retry: *retry
 
   fit:
@@ -74,7 +79,7 @@ stages:
     each: [subject, part]
     after: [split]
     run: wf-xfibres fit "$subject" --force --part "$part" --device "$processor" $settings
-    resources: {cpus: $fit_cpus, gpus: $gpus, memory: $fit_memory, time: $fit_time}
+    resources: {cpus: $fit_cpus, gpus: $gpus, memory: $fit_memory, time: $fit_time, queue: $queue}
     retry: *retry
 
   merge:
@@ -83,5 +88,5 @@ stages:
     after: [fit]
     run: wf-xfibres merge "$subject" --force $settings
     outputs: [$subject.bedpostX/xfms/eye.mat]
-    resources: {cpus: $merge_cpus, memory: 3G, time: 20m}
+    resources: {cpus: $io_cpus, memory: 3G, time: 20m}
     retry: *retry
