@@ -39,4 +39,20 @@ void deal_blocks(int workers, std::size_t items, std::size_t block_size,
   if (first_error) std::rethrow_exception(first_error);
 }
 
+bool Turns::take(std::size_t number, const std::function<void()>& step) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return next_ == number || abandoned_; });
+  if (abandoned_) return false;
+  step();
+  ++next_;
+  changed_.notify_all();
+  return true;
+}
+
+void Turns::abandon() {
+  const std::lock_guard lock(mutex_);
+  abandoned_ = true;
+  changed_.notify_all();
+}
+
 }  // namespace fascicle

@@ -1,8 +1,10 @@
 // Work dealt out to threads on demand.
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <mutex>
 
 namespace fascicle {
 
@@ -22,5 +24,20 @@ Block even_share(std::size_t items, std::size_t parts, std::size_t index);
 // one is rethrown here when all threads have ended.
 void deal_blocks(int workers, std::size_t items, std::size_t block_size,
                  const std::function<void(int worker, Block block)>& work);
+
+// Lets the threads of deal_blocks() do one step of each block in the blocks' order.
+class Turns {
+ public:
+  // Runs `step` once turns 0 to number - 1 are over. Returns false, without it, if they are abandoned.
+  bool take(std::size_t number, const std::function<void()>& step);
+  // Frees those who wait. Call it when a turn has failed, or will never be taken.
+  void abandon();
+
+ private:
+  std::mutex mutex_;  // guards what follows, and is held during a step
+  std::condition_variable changed_;
+  std::size_t next_ = 0;
+  bool abandoned_ = false;
+};
 
 }  // namespace fascicle

@@ -209,3 +209,17 @@ def test_output_that_could_harm_the_input_or_cannot_be_written(subject, monkeypa
     assert "cannot write to file/fit" in refusal(subject, "--out", "file/fit")
     monkeypatch.setenv("FSLOUTPUTTYPE", "NIFTI_GS")
     assert "did you mean 'NIFTI_GZ'?" in refusal(subject)
+
+
+def test_threads_read_a_large_gzip_stream_as_one_thread_does():
+    subject = simulate("subject", "--size", "37x35x33", "--voxels", 30000, "--volumes", 16)
+    path = subject / "data.nii.gz"
+    replace_values(subject / "nodif_brain_mask.nii.gz", np.float32(np.indices((37, 35, 33)).sum(0) % 7 == 0))
+    replace_values(path, values(path).astype(np.float64))
+    assert path.stat().st_size > 2**20
+    flags = ["-n", 1, "-model", 1]
+    assert_same_images(fitted(subject, *flags), fitted(subject, *flags, "--threads", 1))
+    damaged = bytearray(path.read_bytes())
+    damaged[len(damaged) * 3 // 4] ^= 1
+    path.write_bytes(damaged)
+    assert "data.nii.gz is corrupt" in xfibres("run", subject, "--force", status=1).stderr

@@ -1,8 +1,6 @@
 #include "gpu/xfibres/image/gzip.h"
 
 #include <fcntl.h>
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -11,6 +9,7 @@
 #include <bit>
 #include <cstring>
 
+#include "gpu/xfibres/image/isal.h"
 #include "support/error.h"
 
 namespace fascicle::xfibres {
@@ -24,18 +23,6 @@ constexpr std::size_t kReadSize = 1 << 20;
 constexpr std::size_t kSkipSize = 1 << 16;
 
 bool is_gzip(const Path& path) { return path.extension() == ".gz"; }
-
-std::uint8_t* as_octets(char* bytes) { return reinterpret_cast<std::uint8_t*>(bytes); }
-
-// ISA-L returns with the upper halves of the vector registers in use. Until they are cleared, this thread's
-// scalar maths runs several times slower.
-template <typename Result>
-Result after_isal(Result result) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx")) asm volatile("vzeroupper");
-#endif
-  return result;
-}
 
 }  // namespace
 
@@ -164,8 +151,12 @@ void GzipFrame::include(const DeflatedPiece& piece) {
 
 std::string GzipFrame::closing() const {
   constexpr std::string_view kEmptyLastBlock = "\x01\0\0\xff\xff"sv;
-  const std::array trailer{crc_, static_cast<std::uint32_t>(plain_size_)};
-  return std::string(kEmptyLastBlock).append(reinterpret_cast<const char*>(trailer.data()), sizeof trailer);
+  return std::string(kEmptyLastBlock) + trailer();
+}
+
+std::string GzipFrame::trailer() const {
+  const std::array numbers{crc_, static_cast<std::uint32_t>(plain_size_)};
+  return {reinterpret_cast<const char*>(numbers.data()), sizeof numbers};
 }
 
 }  // namespace fascicle::xfibres

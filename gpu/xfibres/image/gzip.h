@@ -73,6 +73,10 @@ class GzipFrame {
   void include(const DeflatedPiece& piece);
   std::string closing() const;
 
+  // The end of closing(): the checksum and the length.
+  std::string trailer() const;
+  std::uint64_t plain_size() const { return plain_size_; }
+
  private:
   std::uint32_t crc_ = 0;
   std::uint64_t plain_size_ = 0;

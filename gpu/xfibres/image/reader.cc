@@ -4,24 +4,24 @@
 
 #include <algorithm>
 #include <cstring>
-#include <future>
 #include <numeric>
 
 #include "gpu/runtime/progress.h"
 #include "gpu/runtime/threads.h"
 #include "gpu/xfibres/image/gzip.h"
+#include "gpu/xfibres/image/parallel_inflate.h"
 #include "support/error.h"
 
 namespace fascicle::xfibres {
 namespace {
 
-constexpr std::size_t kChunkVoxels = 1 << 20;
+constexpr std::size_t kChunkVoxels = 1 << 18;
 
 // Consecutive voxels of one volume, as the file stores them.
 struct Chunk {
   std::size_t volume;
   Block voxels;
-  std::vector<char> bytes;
+  const char* bytes;
 };
 
 using Indices = std::span<const std::uint32_t>;
@@ -60,28 +60,33 @@ void convert(const ImageHeader& image, const Chunk& chunk, Indices indices, floa
   fail("{} holds values of the unknown type {}", image.path.native(), image.datatype);
 }
 
-// Calls `use` for one chunk at a time, in the file's order, while the next is being inflated.
+// Calls `use` for every voxel. With one thread the chunks come in the file's order; with more they may
+// come at the same time, and again.
 void for_each_chunk(const ImageHeader& image, int threads, const std::function<void(const Chunk&)>& use) {
+  const std::size_t voxels = image.grid.voxels(), values = voxels * image.volumes;
+  std::optional<Progress> progress;
+  const auto start = [&] { progress.emplace("reading " + image.path.filename().native(), values); };
+  const auto use_values = [&](Block stretch, const char* bytes) {
+    for (std::size_t first = stretch.first, count = 0; first < stretch.end(); first += count) {
+      count = std::min(stretch.end() - first, voxels - first % voxels);
+      use({first / voxels, {first % voxels, count}, bytes + (first - stretch.first) * image.value_size});
+    }
+    progress->advance(stretch.count);
+  };
+  start();
+  if (inflate_in_parallel(image.values_path, {image.values_offset, image.value_size, values}, threads,
+                          use_values))
+    return;
+
+  start();
   InputStream stream(image.values_path);
   stream.skip(image.values_offset);
-  const std::size_t voxels = image.grid.voxels();
-  Progress progress("reading " + image.path.filename().native(), voxels * image.volumes);
-  const bool overlap = threads > 1 && voxels >= kChunkVoxels / 16;
-  Chunk filling, full;
-  std::future<void> in_use;  // of `full`
-  for (std::size_t volume = 0; volume < image.volumes; ++volume) {
-    for (std::size_t first = 0; first < voxels; first += kChunkVoxels) {
-      filling.volume = volume;
-      filling.voxels = {first, std::min(kChunkVoxels, voxels - first)};
-      filling.bytes.resize(std::min(kChunkVoxels, voxels) * image.value_size);
-      stream.read({filling.bytes.data(), filling.voxels.count * image.value_size});
-      progress.advance(filling.voxels.count);
-      if (in_use.valid()) in_use.get();
-      std::swap(filling, full);
-      in_use = std::async(overlap ? std::launch::async : std::launch::deferred, [&] { use(full); });
-    }
+  std::vector<char> bytes(std::min(kChunkVoxels, values) * image.value_size);
+  for (std::size_t first = 0; first < values; first += kChunkVoxels) {
+    const Block stretch{first, std::min(kChunkVoxels, values - first)};
+    stream.read({bytes.data(), stretch.count * image.value_size});
+    use_values(stretch, bytes.data());
   }
-  in_use.get();
   stream.verify_rest();
 }
 

@@ -12,7 +12,7 @@ void check_complete(const ImageHeader& image);
 // The voxels above zero. The image has one volume.
 Mask read_mask(const ImageHeader& image);
 
-// With more than one thread, inflating overlaps with converting.
+// Threads beyond the first serve a gzip file, and take up to 64 MB each.
 Planes read_masked(const ImageHeader& image, const Mask& mask, int threads);
 
 }  // namespace fascicle::xfibres

@@ -1,8 +1,8 @@
 #include "gpu/xfibres/image/writer.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 
 #include "gpu/runtime/progress.h"
 #include "gpu/runtime/threads.h"
@@ -13,6 +13,7 @@ namespace {
 
 // A megabyte stays in a core's cache from filling to deflating.
 constexpr std::size_t kPieceVoxels = 1 << 18;
+constexpr std::size_t kWritebackBytes = 8 << 20;
 
 // A file that threads fill with numbered pieces: they compress at the same time, and write in turn.
 class PiecewiseFile {
@@ -23,35 +24,34 @@ class PiecewiseFile {
   // Every earlier piece must be in some thread's hands already. The last one finishes the file.
   void put(std::size_t number, std::string_view plain, Deflater& deflater) {
     const DeflatedPiece piece = gzip_ ? deflater.deflate(plain) : DeflatedPiece{plain};
-    std::unique_lock lock(mutex_);
-    turn_changed_.wait(lock, [&] { return turn_ == number || abandoned_; });
-    if (abandoned_) return;
-    if (gzip_ && number == 0) file_.write(GzipFrame::opening());
-    file_.write(piece.bytes);
-    if (gzip_) frame_.include(piece);
-    if (++turn_ == pieces_) {
+    turns_.take(number, [&] {
+      if (gzip_ && number == 0) file_.write(GzipFrame::opening());
+      file_.write(piece.bytes);
+      if (gzip_) frame_.include(piece);
+      unsent_ += piece.bytes.size();
+      if (number + 1 < pieces_) return send_to_disk();
       if (gzip_) file_.write(frame_.closing());
       file_.finish();
-    }
-    turn_changed_.notify_all();
+    });
   }
 
   // Frees the threads that wait for a piece which will never come.
-  void abandon() {
-    const std::lock_guard lock(mutex_);
-    abandoned_ = true;
-    turn_changed_.notify_all();
-  }
+  void abandon() { turns_.abandon(); }
 
  private:
+  // The disk then works while we compress, and not only when the file is finished.
+  void send_to_disk() {
+    if (unsent_ < kWritebackBytes) return;
+    ::sync_file_range(open_file(file_.temporary_path(), O_RDONLY).get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    unsent_ = 0;
+  }
+
   AtomicFile& file_;
   const bool gzip_;
   const std::size_t pieces_;
-  std::mutex mutex_;  // guards the file and what follows
-  std::condition_variable turn_changed_;
-  std::size_t turn_ = 0;
-  bool abandoned_ = false;
+  Turns turns_;  // guards the file and what follows
   GzipFrame frame_;
+  std::size_t unsent_ = 0;
 };
 
 struct Scratch {
