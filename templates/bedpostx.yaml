@@ -64,6 +64,7 @@ stages:
     each: [subject]
     run: wf-xfibres run "$subject" --force --device "$processor" $settings
     outputs: [$subject.bedpostX/xfms/eye.mat]
+    announce: true
     resources: {cpus: $fit_cpus, gpus: $gpus, memory: $fit_memory, time: $fit_time, queue: $queue}
     retry: &retry {attempts: 3, memory: 2, time: 2}
 
@@ -88,5 +89,6 @@ stages:
     after: [fit]
     run: wf-xfibres merge "$subject" --force $settings
     outputs: [$subject.bedpostX/xfms/eye.mat]
+    announce: true
     resources: {cpus: $io_cpus, memory: 3G, time: 20m}
     retry: *retry

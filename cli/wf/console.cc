@@ -29,6 +29,12 @@ std::string log_tail(const Store& store, RunId run, const Attempt& attempt) {
   return last_lines(tail, kLines);
 }
 
+std::string announcement(const Store& store, const Run& run, const Attempt& attempt) {
+  if (attempt.outcome != Outcome::kSucceeded || !run.graph().stage(attempt.task).announce) return "";
+  const std::string tail = log_tail(store, run.id(), attempt);
+  return tail.substr(tail.rfind('\n') + 1);
+}
+
 void Console::started(const Run& run) {
   started_ = wall_time();
   const std::int64_t done = run.counts().done();
@@ -50,6 +56,10 @@ void Console::report_failure(const Run& run, const Attempt& attempt) {
 
 void Console::attempt_ended(const Run& run, const Attempt& attempt) {
   if (is_failure(attempt.outcome)) report_failure(run, attempt);
+  if (const std::string line = announcement(store_, run, attempt); !line.empty()) {
+    progress_.clear();
+    say(line);
+  }
   const StageId stage = run.graph().stage_id(attempt.task);
   if (attempt.outcome == Outcome::kSucceeded) {
     times_[stage].seconds += attempt.ended - attempt.started;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "cli/wf/commands.h"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::ptrdiff_t kRecentRuns = 20;
 constexpr int kMostFailuresShown = 10;
+constexpr std::size_t kRecentAnnouncements = 10;
 
 std::string elapsed(const RunSummary& run) {
   return format_duration(
@@ -48,6 +50,22 @@ void print_failures(const FoundRun& found) {
   }
   if (shown > kMostFailuresShown)
     say(fmt::format("and {} more; --all lists every task", shown - kMostFailuresShown));
+}
+
+void print_announcements(const FoundRun& found, bool all) {
+  const Run& run = found.run;
+  if (std::ranges::none_of(run.definition().stages, &Stage::announce)) return;
+  std::vector<Attempt> attempts = found.store.all_attempts(run);
+  std::erase_if(attempts, [&](const Attempt& attempt) {
+    return attempt.outcome != Outcome::kSucceeded || !run.graph().stage(attempt.task).announce;
+  });
+  std::ranges::sort(attempts, {}, &Attempt::ended);
+  const std::size_t first = all ? 0 : attempts.size() - std::min(attempts.size(), kRecentAnnouncements);
+  if (!attempts.empty()) say("");
+  if (first > 0) say(fmt::format("({}; --all shows them)", counted(first, "earlier line")));
+  for (std::size_t i = first; i < attempts.size(); ++i) {
+    if (const std::string line = announcement(found.store, run, attempts[i]); !line.empty()) say(line);
+  }
 }
 
 void print_stages(const Run& run) {
@@ -96,6 +114,7 @@ void print_run(const FoundRun& found, bool all) {
   } else {
     print_stages(found.run);
   }
+  print_announcements(found, all);
   if (run.state != RunState::kRunning && run.state != RunState::kSucceeded)
     say(fmt::format("\nTo go on: wf resume {}", run.id));
 }

@@ -81,7 +81,8 @@ struct Stage {
   bool auto_time = false;
   Placement placement;
   Retry retry;
-  int pack = 1;  // on a cluster, the tasks for each job
+  int pack = 1;           // on a cluster, the tasks for each job
+  bool announce = false;  // show the user the last line of each task that succeeds
   // What decides the outputs' contents: the variables that this stage and those before it use, and
   // under kCommandsKey a digest of their commands.
   Variables recipe;

@@ -129,6 +129,7 @@ void fields(Stage& stage, const auto& field) {
   field("placement", stage.placement);
   field("retry", stage.retry);
   field("pack", stage.pack);
+  field("announce", stage.announce);
   field("recipe", stage.recipe);
 }
 

@@ -11,6 +11,12 @@ double parse_factor(std::string_view key, std::string_view text) {
   fail("under 'retry', {} is a factor from 1 to 100, such as 2 or 1.5, not '{}'", key, text);
 }
 
+bool parse_switch(std::string_view key, std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word != "true" && word != "false") fail("'{}' is true or false, not '{}'", key, printable(text));
+  return word == "true";
+}
+
 // These reach a scheduler or `module`, which must not take one for a flag or for several words.
 std::string parse_name(std::string_view key, std::string_view text) {
   if (text.starts_with('-') || text.find(' ') != std::string_view::npos || printable(text) != text)
@@ -49,6 +55,7 @@ void apply_setting(Stage& stage, std::string_view key, std::string_view whole_te
   if (key == "qos") placement.qos = parse_name(key, text);
   if (key == "modules") add_names(placement.modules, key, text);
   if (key == "pack") stage.pack = parse_count(key, text, 1);
+  if (key == "announce") stage.announce = parse_switch(key, text);
   if (key == "retry.attempts") stage.retry.attempts = parse_count("attempts", text, 1, kMaxAttempts);
   if (key == "retry.memory") stage.retry.memory = parse_factor("memory", text);
   if (key == "retry.time") stage.retry.time = parse_factor("time", text);

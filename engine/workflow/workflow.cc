@@ -178,7 +178,7 @@ std::vector<Workflow::Setting> parse_settings(const Node& stage) {
       settings.push_back({key, std::move(value)});
   };
   for (const Node& node : stage.entries()) {
-    if (node.key == "pack" || node.key == "modules") add(node.key, node);
+    if (node.key == "pack" || node.key == "modules" || node.key == "announce") add(node.key, node);
     if (node.key == "retry") {
       if (node.kind == Node::Kind::kScalar)
         node.place.fail("'retry' takes keys, as in retry: {{attempts: 3}}");
@@ -207,7 +207,8 @@ Workflow::StageEntry parse_stage(const Node& node) {
   for (const std::string& key : resource_keys()) {
     if (const Node* stray = node.find(key)) stray->place.fail("'{}' belongs under 'resources'", key);
   }
-  node.allow_only({"each", "after", "when", "run", "outputs", "resources", "retry", "pack", "modules"});
+  node.allow_only(
+      {"each", "after", "when", "run", "outputs", "resources", "retry", "pack", "modules", "announce"});
   const Node* run = node.find("run");
   if (run == nullptr || trim(run->text()).empty())
     node.place.fail("stage '{}' needs 'run', its bash command", node.key);
