@@ -1,0 +1,136 @@
+"""`bedpostx` and `bedpostx_gpu` on one machine."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import run, wait_until
+from xfibres.subjects import assert_same_images, fitted, images_in
+
+OUT = Path("subject.bedpostX")
+MARKER = OUT / "xfms/eye.mat"
+SHORT_CHAIN = ["-b", 10, "-j", 20, "-s", 4]
+
+
+@pytest.fixture(autouse=True)
+def no_gpu(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+
+def bedpostx(subject, *flags, **options):
+    return run("bedpostx", subject, *SHORT_CHAIN, *flags, **options)
+
+
+def hear_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores them
+
+
+@pytest.fixture
+def held_at_part_3(tmp_path, monkeypatch):
+    """The worker waits before the third part for as long as ./hold exists."""
+    worker = tmp_path / "wrapper/wf-xfibres"
+    worker.parent.mkdir()
+    worker.write_text(
+        '#!/bin/sh\ncase "$*" in *"--part 3"*) touch reached; while [ -e hold ]; do sleep 0.05; done; esac\n'
+        f'PATH="{os.environ["PATH"]}" exec wf-xfibres "$@"\n'
+    )
+    worker.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{worker.parent}:{os.environ['PATH']}")
+    Path("hold").touch()
+
+    def start(*prefix):
+        words = [*prefix, "bedpostx", "subject", *map(str, SHORT_CHAIN), "-NJOBS", "4"]
+        process = subprocess.Popen(
+            words, stdout=subprocess.DEVNULL, start_new_session=True, preexec_fn=hear_interrupts
+        )
+        wait_until(Path("reached").exists)
+        return process
+
+    yield start
+    Path("hold").unlink(missing_ok=True)
+
+
+def test_fsls_flags_give_the_workers_result(subject):
+    flags = ["-n", 2, "-w", 0.5, "-model", 3, "-g", "--rician", "--seed=9"]
+    done = bedpostx("subject/", *flags)
+    assert done.stderr == "" and done.stdout.count(": fitted ") == 1
+    assert f"{OUT}: fitted 48 voxels of 32 volumes (model 3, 2 fibres" in done.stdout
+    results = {path: path.stat().st_ctime_ns for path in OUT.rglob("*.*")}
+    assert results[MARKER] == max(results.values())
+    status = json.loads(run("wf", "status", (OUT / "logs/postproc_ID").read_text().strip(), "--json").stdout)
+    assert status["state"] == "succeeded"
+    assert_same_images(images_in(OUT), fitted(subject, *flags))
+
+
+def test_finished_subject_is_refused_until_its_marker_goes(subject):
+    bedpostx(subject, "-c", "-NJOBS", 1)
+    first = int((OUT / "logs/postproc_ID").read_text())
+    assert "already finished" in bedpostx(subject, status=1).stderr
+    MARKER.unlink()
+    bedpostx(subject, "-NJOBS", 1, "-n", 1, "-Q", "cuda.q", "-QSYS", 0)
+    assert MARKER.exists() and not (OUT / "dyads2.nii.gz").exists()
+    assert int((OUT / "logs/postproc_ID").read_text()) > first
+
+
+def test_folders_name_stays_text(subject):
+    name = "a b[1]*{x,y} $HOME $(touch x) 'q'"
+    subject.rename(name)
+    bedpostx(name, "-NJOBS", 2)
+    assert Path(f"{name}.bedpostX/logs/postproc_ID").exists() and not Path("x").exists()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
+def test_rerun_does_only_the_missing_parts(subject, held_at_part_3, ending):
+    process = held_at_part_3()
+    process.send_signal(ending)
+    assert process.wait(60) == -ending and not MARKER.exists()
+    Path("hold").unlink()
+    bedpostx(subject, "-NJOBS", 4)
+    logs = run("wf", "logs", "bedpostx", "fit").stdout
+    assert [f"part {part} of 4: already fitted" in logs for part in (1, 2, 3, 4)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert_same_images(images_in(OUT), fitted(subject))
+
+
+def test_nohup_outlives_the_terminal(subject, held_at_part_3):
+    process = held_at_part_3("nohup")
+    os.killpg(process.pid, signal.SIGHUP)
+    Path("hold").unlink()
+    assert process.wait(60) == 0 and MARKER.exists()
+
+
+def test_gpu_command_does_not_fall_back(subject):
+    assert "GPU" in run("bedpostx_gpu", subject, status=1).stderr
+    assert not OUT.exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["bedpostx", "missing"], 1, "missing is not a folder"),
+        (["bedpostx", "-n", 2, "subject"], 2, "folder comes first"),
+        (["bedpostx", "subject", "--ricain"], 1, "did you mean '--rician'?"),
+        (["bedpostx", "subject", "-n", 9], 1, "from 1 to 5"),
+        (["bedpostx", "subject", "--out=x"], 2, "not one of this command's flags"),
+        (["bedpostx", "subject", "--mask=my mask"], 2, "hold a blank"),
+        (["bedpostx_gpu", "subject", "-NJOBS", 0], 2, "1 or more"),
+        (["bedpostx_gpu", "subject", "-Q"], 2, "-Q needs a value"),
+        (["bedpostx_gpu", "subject", "-QSYS", 1], 2, "Torque"),
+        (["bedpostx_gpu", "subject", "-c"], 2, "-c is for bedpostx"),
+    ],
+)
+def test_bad_command_starts_nothing(subject, words, status, message):
+    assert message in run(*words, status=status).stderr
+    assert not OUT.exists()
+
+
+def test_help():
+    assert "bedpostx_gpu SUBJECT" in run("bedpostx_gpu", "--help").stdout
+    assert "bedpostx SUBJECT" in run("bedpostx", status=2).stdout
