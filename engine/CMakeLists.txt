@@ -8,7 +8,8 @@ endif()
 fascicle_library(engine
   SOURCES
     document.cc resources.cc substitute.cc
-    graph/axis_values.cc graph/graph.cc graph/needed.cc graph/read_axis.cc graph/table.cc
+    graph/axis_values.cc graph/bad_values.cc graph/glob.cc graph/graph.cc graph/needed.cc
+    graph/read_axis.cc graph/table.cc
     planner/packing.cc
     prepare/checks.cc prepare/output_history.cc prepare/prepare.cc
     runner/annotate.cc runner/late_axes.cc runner/launch.cc runner/outputs.cc runner/submission_launch.cc

@@ -43,6 +43,12 @@ std::string substitute(std::string_view text, const Variables& variables) {
   });
 }
 
+std::string as_literal(std::string_view text) {
+  std::string literal;
+  for (const char c : text) literal.append(c == '$' ? 2 : 1, c);
+  return literal;
+}
+
 Strings variables_in(std::string_view text) {
   Strings names;
   substitute(text, [&](std::string_view name) {

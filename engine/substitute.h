@@ -15,6 +15,9 @@ std::string substitute(std::string_view text, const std::function<std::string(st
 // Throws for a name that is not among the variables.
 std::string substitute(std::string_view text, const Variables& variables);
 
+// What substitute() turns back into the text.
+std::string as_literal(std::string_view text);
+
 Strings variables_in(std::string_view text);
 
 // The longest start of the text that could be a variable's name.

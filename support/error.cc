@@ -4,6 +4,8 @@
 #include <new>
 #include <system_error>
 
+#include "support/text.h"
+
 namespace fascicle {
 
 void fail_system(std::string_view action, std::string_view object, int code) {
@@ -13,7 +15,9 @@ void fail_system(std::string_view action, std::string_view object, int code) {
 int report_errors(std::string_view program, const std::function<int()>& body) {
   const auto report = [&](std::string_view message, int status) {
     std::fflush(stdout);
-    std::fputs(fmt::format("{}: {}\n", program, message).c_str(), stderr);
+    Strings lines;  // a message may quote a file's name or contents
+    for (const std::string_view line : split(message, '\n')) lines.push_back(printable(line));
+    std::fputs(fmt::format("{}: {}\n", program, join(lines, "\n")).c_str(), stderr);
     return status;
   };
   try {

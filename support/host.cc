@@ -38,6 +38,10 @@ std::optional<std::string> environment_value(const char* name) {
   return value;
 }
 
+std::string expand_home(const std::string& path) {
+  return path.starts_with("~/") ? environment_value("HOME").value_or("~") + path.substr(1) : path;
+}
+
 int usable_cores() {
   cpu_set_t mask;
   std::int64_t cores = ::sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)

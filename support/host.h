@@ -12,6 +12,9 @@ namespace fascicle {
 // Nothing if the variable is unset or empty.
 std::optional<std::string> environment_value(const char* name);
 
+// Puts $HOME in place of a leading "~/", for a path that no shell has seen.
+std::string expand_home(const std::string& path);
+
 // The cores that this process may keep busy: the least of its affinity mask, its cgroup's quota and
 // the allocation that a scheduler or `wf` gave it.
 int usable_cores();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <numeric>
 
@@ -36,13 +37,30 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// The bytes in the first character; none if it is a control character, or not UTF-8.
+std::size_t printable_start(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  const std::size_t size = std::countl_one(lead);
+  if (size < 2 || size > 4 || size > text.size()) return 0;
+  std::uint32_t code = lead & (0x7F >> size);
+  for (const char c : text.substr(1, size - 1)) {
+    if ((c & 0xC0) != 0x80) return 0;
+    code = code << 6 | (c & 0x3F);
+  }
+  const std::uint32_t least = size == 2 ? 0xA0 : size == 3 ? 0x800 : 0x10000;
+  return code >= least && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? size : 0;
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(kBlanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && (is_blank(text.front()) || text.starts_with(kNoBreakSpace)))
+    text.remove_prefix(is_blank(text.front()) ? 1 : kNoBreakSpace.size());
+  while (!text.empty() && (is_blank(text.back()) || text.ends_with(kNoBreakSpace)))
+    text.remove_suffix(is_blank(text.back()) ? 1 : kNoBreakSpace.size());
+  return text;
 }
 
 std::string lower_case(std::string_view text) {
@@ -105,9 +123,11 @@ std::string shell_quote(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string shown;
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    shown += code < 0x20 || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, c);
+  while (!text.empty()) {
+    const std::size_t size = printable_start(text);
+    shown += size > 0 ? std::string(text.substr(0, size))
+                      : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return shown;
 }
@@ -115,8 +135,11 @@ std::string printable(std::string_view text) {
 std::string last_lines(std::string_view text, std::size_t count) {
   const auto all = split_words(text, "\r\n");
   Strings lines;
-  for (std::size_t i = all.size() - std::min(count, all.size()); i < all.size(); ++i)
-    lines.push_back(printable(all[i]));
+  for (std::size_t i = all.size() - std::min(count, all.size()); i < all.size(); ++i) {
+    std::string line(all[i]);
+    std::replace(line.begin(), line.end(), '\t', ' ');
+    lines.push_back(printable(line));
+  }
   return join(lines, "\n");
 }
 
@@ -137,6 +160,10 @@ std::string suggest(std::string_view word, const Strings& valid) {
       least = distance;
       nearest = &candidate;
     }
+  }
+  for (const std::string& candidate : valid) {
+    if (nearest == nullptr && lower.size() >= 3 && lower_case(candidate).starts_with(lower))
+      nearest = &candidate;
   }
   if (nearest != nullptr) return fmt::format("did you mean '{}'?", *nearest);
   constexpr std::size_t kMostListed = 20;

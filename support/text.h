@@ -11,6 +11,9 @@ namespace fascicle {
 
 using Strings = std::vector<std::string>;
 
+inline constexpr std::string_view kNoBreakSpace = "\u00a0";
+
+// Removes blanks, line ends and no-break spaces from both ends.
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
@@ -32,7 +35,8 @@ std::string counted(std::int64_t count, std::string_view noun);
 // The text as one word for a POSIX shell.
 std::string shell_quote(std::string_view text);
 
-// The text on one line that cannot steer a terminal: control characters become escapes.
+// The text on one line that cannot steer a terminal: control characters, and bytes that are not UTF-8, become
+// escapes.
 std::string printable(std::string_view text);
 
 // The last lines that are not empty, each printable.

@@ -59,6 +59,7 @@ std::optional<double> clock_time(std::string_view text) {
   if (split(text, ':').size() != 3 || fields.size() != 2 + split(text, '-').size() || fields.size() > 4) {
     return std::nullopt;
   }
+  if (fields.size() == 4 && text.find('-') > text.find(':')) return std::nullopt;
   double sum = 0;
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const auto number = parse_integer(fields[i]);

@@ -35,8 +35,8 @@ void describe_template(const std::string& name) {
   std::vector<Strings> rows = {{"  parameter", "default", "meaning"}};
   for (const Workflow::Param& param : workflow.params) {
     const std::string choices = param.choices.empty() ? "" : " (" + join(param.choices, ", ") + ")";
-    rows.push_back(
-        {"  " + param.name.text, param.default_value.value_or("(required)"), param.help + choices});
+    rows.push_back({"  " + param.name.text, param.default_value.value_or("(required)"),
+                    fmt::format("{}{}", trim(param.help), choices)});
   }
   print_table(rows);
 }
@@ -58,7 +58,11 @@ Path find_workflow(const std::string& name) {
 
 int templates_command(const std::string& name) {
   if (name.empty()) {
-    for (const std::string& each : template_names()) describe_template(each);
+    for (const std::string& each : template_names()) {
+      describe_template(each);
+      say("");
+    }
+    say("To run one: wf run NAME parameter=value ...\nTo adapt one: wf templates NAME > mine.yaml");
     return 0;
   }
   if (!is_template(name)) fail("there is no template '{}'; {}", name, suggest(name, template_names()));

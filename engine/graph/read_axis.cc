@@ -1,13 +1,12 @@
 #include "engine/graph/read_axis.h"
 
 #include <fnmatch.h>
-#include <glob.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <unordered_map>
 
+#include "engine/graph/glob.h"
 #include "engine/graph/graph.h"
 #include "engine/graph/table.h"
 #include "engine/substitute.h"
@@ -31,38 +30,7 @@ class Repeats {
   std::unordered_map<std::string, int> lines_;
 };
 
-// No shell has seen a quoted or a YAML path, so "~/" is still there.
-Path locate(const std::string& text, const Path& folder) {
-  const auto home = environment_value("HOME");
-  return home && text.starts_with("~/") ? Path(*home) / text.substr(2) : folder / text;
-}
-
-// The start of a pattern that exists as written is no pattern: "/data/study [2024]/*" works.
-std::string escape_existing_start(const Path& pattern) {
-  Path start = pattern;
-  while (start.has_relative_path() && ::access(start.c_str(), F_OK) != 0) start = start.parent_path();
-  std::string escaped;
-  for (const char c : start.native()) {
-    if (std::strchr("*?[]{}\\", c) != nullptr) escaped += '\\';
-    escaped += c;
-  }
-  return escaped + pattern.native().substr(start.native().size());
-}
-
-// A pattern that ends in "/" matches folders only.
-Strings matches(const Path& pattern) {
-  glob_t found{};
-  ::glob(escape_existing_start(pattern).c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
-  Strings paths;
-  for (std::size_t i = 0; i < found.gl_pathc; ++i) {
-    const Path path = Path(found.gl_pathv[i]).lexically_normal();
-    std::error_code ignored;
-    if (!pattern.has_filename() && !std::filesystem::is_directory(path, ignored)) continue;
-    paths.push_back(path.has_filename() ? path : path.parent_path());
-  }
-  ::globfree(&found);
-  return paths;
-}
+Path locate(const std::string& text, const Path& folder) { return folder / expand_home(text); }
 
 Strings substitute_all(const Strings& texts, const Variables& variables) {
   Strings results;
@@ -70,18 +38,27 @@ Strings substitute_all(const Strings& texts, const Variables& variables) {
   return results;
 }
 
-Strings read_glob(const Axis& axis, const Variables& variables, const Path& folder, Strings* passed_over) {
+// A pattern with a slash is for the whole path, and any other for its last name.
+bool is_excepted(const Path& path, const std::string& pattern, const Path& folder) {
+  if (pattern.find('/') == std::string::npos)
+    return pattern == path.filename() || ::fnmatch(pattern.c_str(), path.filename().c_str(), 0) == 0;
+  const Path whole = (locate(pattern, folder) / "").lexically_normal().parent_path();
+  return whole == path || ::fnmatch(whole.c_str(), path.c_str(), FNM_PATHNAME) == 0;
+}
+
+Strings read_glob(const Axis& axis, const Variables& variables, const Path& folder, Strings known_paths,
+                  Strings* passed_over) {
   const Strings patterns = substitute_all(axis.source, variables);
   const Strings except = substitute_all(axis.except, variables);
   const Strings containing = substitute_all(axis.containing, variables);
+  known_paths.push_back(folder / "");
   Strings paths, lacking;
   for (const std::string& pattern : patterns) {
-    for (std::string& path : matches(locate(pattern, folder))) {
-      const auto excluded = [&](auto& name) {
-        return ::fnmatch(name.c_str(), Path(path).filename().c_str(), 0) == 0;
-      };
-      const auto missing = [&](auto& name) { return matches(Path(path) / name).empty(); };
-      if (std::any_of(except.begin(), except.end(), excluded)) continue;
+    if (pattern.empty()) continue;
+    for (std::string& path : matching_paths(locate(pattern, folder), known_paths)) {
+      const auto excepted = [&](auto& name) { return is_excepted(path, name, folder); };
+      const auto missing = [&](auto& name) { return matching_paths(Path(path) / name, {path}).empty(); };
+      if (std::any_of(except.begin(), except.end(), excepted)) continue;
       (std::any_of(containing.begin(), containing.end(), missing) ? lacking : paths)
           .push_back(std::move(path));
     }
@@ -104,7 +81,6 @@ Strings read_glob(const Axis& axis, const Variables& variables, const Path& fold
 
 Strings read_list(const Axis& axis, const Variables& variables) {
   Strings values = substitute_all(axis.source, variables), sorted = values;
-  if (values.empty()) fail("the list is empty");
   std::sort(sorted.begin(), sorted.end());
   const auto repeated = std::adjacent_find(sorted.begin(), sorted.end());
   if (repeated != sorted.end()) fail("'{}' is in the list twice; remove one", *repeated);
@@ -165,10 +141,9 @@ void read_table(const Path& file, const std::string& key_column, Reading& readin
   reading.columns = std::move(table.columns);
 }
 
-}  // namespace
-
-Reading read_axis(const Axis& axis, const Variables& variables, const Path& folder,
-                  Strings* passed_over) try {
+// `known_paths` are the values of the axis's context.
+Reading read(const Axis& axis, const Variables& variables, const Path& folder, const Strings& known_paths,
+             Strings* passed_over) try {
   const auto file = [&] { return locate(substitute(axis.source.at(0), variables), folder); };
   Reading reading;
   switch (axis.kind) {
@@ -179,7 +154,7 @@ Reading read_axis(const Axis& axis, const Variables& variables, const Path& fold
       read_range(axis, variables, reading);
       break;
     case Axis::Kind::kGlob:
-      reading.values = read_glob(axis, variables, folder, passed_over);
+      reading.values = read_glob(axis, variables, folder, known_paths, passed_over);
       break;
     case Axis::Kind::kTable:
       read_table(file(), column_name(substitute(axis.column, variables)), reading);
@@ -193,10 +168,19 @@ Reading read_axis(const Axis& axis, const Variables& variables, const Path& fold
   fail("{}: axis '{}': {}", axis.place, axis.name, error.what());
 }
 
+}  // namespace
+
+Reading read_axis(const Axis& axis, const Variables& variables, const Path& folder) {
+  return read(axis, variables, folder, {}, nullptr);
+}
+
 Reading read_axis(const AxisValues& values, AxisId axis, const Binding& binding, Strings* passed_over) {
   const Definition& definition = values.definition();
-  Reading reading =
-      read_axis(definition.axes[axis], values.variables(binding), definition.folder, passed_over);
+  const Variables variables = values.variables(binding);
+  Strings known_paths;
+  for (const AxisId outer : definition.axes[axis].context)
+    known_paths.push_back(Path(definition.folder) / variables.at(definition.axes[outer].name));
+  Reading reading = read(definition.axes[axis], variables, definition.folder, known_paths, passed_over);
   reading.axis = axis;
   reading.context = binding.positions_of(definition.axes[axis].context);
   return reading;

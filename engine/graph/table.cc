@@ -42,7 +42,7 @@ Split split_rows(std::string_view text, char separator) {
       row.cells.emplace_back(trim(cell));
       cell.clear();
       if (c == separator) continue;
-      if (filled_cells(row) > 0) split.rows.push_back(std::move(row));
+      if (filled_cells(row) > 0 && !row.cells[0].starts_with("```")) split.rows.push_back(std::move(row));
       row = {line, {}};
     } else {
       cell += c;
@@ -68,13 +68,14 @@ Shape commonest_shape(const Rows& rows) {
 }
 
 // The separator that gives the most rows one width. Commas lose a tie: they also occur in numbers.
+// One that splits a single row counts only if that is the first, and so may be the header of ragged rows.
 Split split_by_best_separator(std::string_view text) {
   Split best;
   std::size_t most_rows = 0;
   for (const char separator : {'\t', ';', '|', ','}) {
     Split candidate = split_rows(text, separator);
     const std::size_t rows = commonest_shape(candidate.rows).rows;
-    if (separator == '\t' || (rows > most_rows && rows > 1)) {
+    if (separator == '\t' || (rows > most_rows && (rows > 1 || candidate.rows[0].cells.size() > 1))) {
       most_rows = rows;
       best = std::move(candidate);
     }
@@ -125,6 +126,22 @@ void refuse_ambiguous_single_column(Rows::const_iterator header, const Rows& row
   }
 }
 
+// A missing header would cost the first subject without a word, and a second one would become a subject.
+void refuse_doubtful_header(const Table::Row& header, const Table::Row& next, const std::string& file_name) {
+  if (header.cells.back().empty() && filled_cells(next) > filled_cells(header) &&
+      !next.cells.back().empty()) {
+    fail("{}:{}: the last column has no heading; keep one full header row, or name its key with 'column:'",
+         file_name, header.line);
+  }
+  constexpr std::string_view kDigits = "0123456789";
+  const std::string& first = header.cells[0];
+  if (first.find_first_of(kDigits) != std::string::npos &&
+      split_words(first, kDigits) == split_words(next.cells[0], kDigits)) {
+    fail("{}:{}: '{}' looks like a value; put a row of column names above it, or read the file with 'lines:'",
+         file_name, header.line, first);
+  }
+}
+
 }  // namespace
 
 std::string column_name(std::string_view heading) {
@@ -147,6 +164,7 @@ Table parse_table(std::string_view text, const std::string& file_name, const std
   const auto header = find_header(rows, file_name, key_column);
   if (header->cells.size() == 1 && key_column.empty())
     refuse_ambiguous_single_column(header, rows, file_name);
+  if (key_column.empty() && header + 1 != rows.end()) refuse_doubtful_header(*header, header[1], file_name);
 
   Table table;
   std::vector<std::size_t> kept;
@@ -172,6 +190,8 @@ Table parse_table(std::string_view text, const std::string& file_name, const std
     Table::Row& added = table.rows.emplace_back(Table::Row{row->line, {}});
     for (const std::size_t i : kept) added.cells.push_back(i < row->cells.size() ? row->cells[i] : "");
   }
+  if (table.rows.size() > 1 && column_name(rows.back().cells[0]) == "total")
+    fail("{}:{}: this row looks like a sum, but would become a task; remove it", file_name, rows.back().line);
   return table;
 }
 

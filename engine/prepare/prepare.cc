@@ -7,6 +7,7 @@
 #include "engine/graph/read_axis.h"
 #include "engine/prepare/checks.h"
 #include "engine/prepare/output_history.h"
+#include "engine/substitute.h"
 #include "support/error.h"
 
 namespace fascicle {
@@ -35,6 +36,7 @@ class Preparer {
     read_late_axes_on_trial();
     settle();
     if (exclude(unreadable_values())) settle();
+    if (exclude(values_with_bad_resources())) settle();
     CheckResults checked = run_checks(graph_, needed_);
     if (exclude(std::move(checked.bad))) settle();
     notes_.insert(notes_.end(), checked.warnings.begin(), checked.warnings.end());
@@ -44,7 +46,6 @@ class Preparer {
     for (TaskId task = 0; task < graph_.size(); ++task) {
       if (graph_.is_expanded(task)) states[task] = TaskState::kExpanded;
       if (needed_[task]) states[task] = TaskState::kWaiting;
-      if (needed_[task]) check_resources(task);
     }
     return {Run({}, std::move(graph_), std::move(states)), std::move(bad_), std::move(notes_)};
   }
@@ -53,10 +54,8 @@ class Preparer {
   bool exclude(std::vector<BadValue> values) {
     if (values.empty()) return false;
     Definition definition = std::move(graph_).release();
-    for (BadValue& value : values) {
-      leave_out(definition, value);
-      bad_.push_back(std::move(value));
-    }
+    leave_out(definition, values);
+    std::move(values.begin(), values.end(), std::back_inserter(bad_));
     graph_ = Graph(std::move(definition));
     return true;
   }
@@ -114,19 +113,39 @@ class Preparer {
       if (!needed_[placeholder] || problem == unreadable_.end()) continue;
       const std::vector<AxisId>& context = graph_.definition().axes[problem->first.first].context;
       if (context.empty()) throw Error(problem->second);
-      values.push_back(
-          bad_value(graph_.values(), context.back(), graph_.binding(placeholder), problem->second));
+      values.push_back(bad_value(graph_.values(), axis_to_blame(graph_.definition(), context),
+                                 graph_.binding(placeholder), problem->second));
       unreadable_.erase(problem);
     }
     return values;
   }
 
-  void check_resources(TaskId task) const {
-    try {
-      graph_.resources(task);
-    } catch (const Error& error) {
-      fail("{}: the resources of task {}: {}", graph_.definition().file, graph_.name(task), error.what());
+  AxisId axis_behind_resources(const Stage& stage) const {
+    std::vector<AxisId> mentioned;
+    for (const auto& [key, text] : stage.resources_by_task) {
+      for (const std::string& name : variables_in(text)) {
+        std::copy_if(stage.each.begin(), stage.each.end(), std::back_inserter(mentioned), [&](AxisId axis) {
+          return (name + "_").starts_with(graph_.definition().axes[axis].name + "_");
+        });
+      }
     }
+    return axis_to_blame(graph_.definition(), mentioned);
+  }
+
+  std::vector<BadValue> values_with_bad_resources() const {
+    std::vector<BadValue> values;
+    std::set<std::pair<AxisId, Positions>> seen;
+    for (TaskId task = 0; task < graph_.size(); ++task) {
+      try {
+        if (needed_[task]) graph_.resources(task);
+      } catch (const Error& error) {
+        const Stage& stage = graph_.stage(task);
+        BadValue value = bad_value(graph_.values(), axis_behind_resources(stage), graph_.binding(task),
+                                   fmt::format("the resources of stage {}: {}", stage.name, error.what()));
+        if (seen.emplace(value.axis, value.positions).second) values.push_back(std::move(value));
+      }
+    }
+    return values;
   }
 
   void note_outputs_made_otherwise() {

@@ -31,30 +31,30 @@ bool truth_of(const std::string& value) {
 
 }  // namespace
 
-bool condition_holds(std::string_view condition,
-                     const std::function<std::string(std::string_view)>& value_of) {
-  std::string_view rest = condition;
-  const std::string left = substitute(take_operand(rest), value_of);
-  if (rest.empty()) return truth_of(left);
-
-  const std::string comparison(rest.substr(0, rest.find_first_not_of(kOperatorLetters)));
+Condition::Condition(std::string_view text) {
+  std::string_view rest = text;
+  left_ = take_operand(rest);
+  if (rest.empty()) return;
+  comparison_ = rest.substr(0, rest.find_first_not_of(kOperatorLetters));
   const Strings comparisons = {"==", "!=", "<", "<=", ">", ">="};
-  if (std::find(comparisons.begin(), comparisons.end(), comparison) == comparisons.end()) {
-    fail("'{}' is not a comparison; use one of {}", condition, join(comparisons, " "));
-  }
-  rest.remove_prefix(comparison.size());
-  const std::string right = substitute(take_operand(rest), value_of);
+  if (std::find(comparisons.begin(), comparisons.end(), comparison_) == comparisons.end())
+    fail("'{}' is not a comparison; use one of {}", text, join(comparisons, " "));
+  rest.remove_prefix(comparison_.size());
+  right_ = take_operand(rest);
   if (!rest.empty())
-    fail("'{}' is more than one comparison; a list of them must all hold, as in [$a > 1, $b == x]",
-         condition);
+    fail("'{}' is more than one comparison; a list of them must all hold, as in [$a > 1, $b == x]", text);
+  if (variables_in(text).empty()) fail("'{}' compares two fixed words; did you mean ${}?", text, left_);
+}
 
+bool Condition::holds(const Variables& variables) const {
+  const std::string left = substitute(left_, variables), right = substitute(right_, variables);
+  if (comparison_.empty()) return truth_of(left);
+  if (comparison_ == "==") return left == right;
+  if (comparison_ == "!=") return left != right;
   const auto a = parse_real(left), b = parse_real(right);
-  const bool equal = left == right || (a && b && *a == *b);
-  if (comparison == "==") return equal;
-  if (comparison == "!=") return !equal;
-  if (!a || !b) fail("{} compares numbers, and '{}' is not one", comparison, a ? right : left);
-  if (equal) return comparison.ends_with('=');
-  return comparison.starts_with('<') ? *a < *b : *a > *b;
+  if (!a || !b) fail("{} compares numbers, and '{}' is not one", comparison_, a ? right : left);
+  if (*a == *b) return comparison_.ends_with('=');
+  return comparison_.starts_with('<') ? *a < *b : *a > *b;
 }
 
 }  // namespace fascicle

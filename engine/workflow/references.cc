@@ -171,7 +171,9 @@ References link_references(const Workflow& workflow) {
     references.stage_parents.push_back(look_up(stage.after, stage_names, "stage"));
   }
   references.stage_order = dependency_order(references.stage_parents, [&](const Indices& cycle) {
-    workflow.stages[cycle[0]].after[0].place.fail(
+    const Indices& parents = references.stage_parents[cycle[0]];
+    const auto entry = std::find(parents.begin(), parents.end(), cycle[1]) - parents.begin();
+    workflow.stages[cycle[0]].after[entry].place.fail(
         "these stages wait for each other in a cycle: {}; remove one 'after'",
         show_cycle(cycle, stage_names));
   });
@@ -181,6 +183,8 @@ References link_references(const Workflow& workflow) {
 void check_variables(const Workflow& workflow, const References& references, const Scope& scope,
                      const std::vector<std::optional<Strings>>& columns) {
   const VariableCheck check(workflow, scope, columns);
+  for (const Workflow::Param& param : workflow.params)
+    check.text({param.default_value.value_or(""), param.name.place}, nullptr);
   for (const Workflow::Let& let : workflow.lets) {
     for (const Workflow::Let::Case& option : let.cases) {
       for (const Field& condition : option.when) check.text(condition, nullptr);
@@ -192,6 +196,11 @@ void check_variables(const Workflow& workflow, const References& references, con
     Indices axes = references.axis_context[i];
     for (const std::string& name : source_variables(entry)) {
       if (!check.known(name, &axes)) check.refuse(entry.place, name, &axes);
+    }
+    for (const std::string& column : columns[i].value_or(Strings())) {
+      const std::string name = entry.axis.name + "_" + column;
+      if (owning_axis(workflow, name) != i)
+        entry.place.fail("the column '{}' gives ${}, which is already defined; rename one", column, name);
     }
     axes.push_back(i);
     check.bash(entry.check, axes);

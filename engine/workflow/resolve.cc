@@ -3,16 +3,35 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/graph/graph.h"
 #include "engine/graph/read_axis.h"
 #include "engine/substitute.h"
 #include "engine/workflow/bash_variables.h"
 #include "engine/workflow/references.h"
 #include "engine/workflow/settings.h"
+#include "support/host.h"
 
 namespace fascicle {
 namespace {
 
 constexpr std::uint32_t kDropped = UINT32_MAX;
+constexpr std::size_t kMaxContexts = 500'000;  // each costs a reading, and often a look at the file system
+
+std::vector<Positions> combinations(const AxisValues& values, std::span<const AxisId> axes) {
+  std::vector<Positions> all(1);
+  for (std::size_t level = 0; level < axes.size(); ++level) {
+    for (const Positions& outer : std::exchange(all, {})) {
+      const Reading* reading = values.find(axes[level], {axes.first(level), outer});
+      const std::uint32_t size = reading == nullptr ? 0 : reading->size();
+      if (all.size() + size > kMaxContexts)
+        fail("this axis would be read for more than the limit of {} combinations of other axes",
+             kMaxContexts);
+      for (std::uint32_t position = 0; position < size; ++position)
+        all.emplace_back(outer).push_back(position);
+    }
+  }
+  return all;
+}
 
 class Resolver {
  public:
@@ -28,6 +47,7 @@ class Resolver {
   Resolved resolve() && {
     offer_counts();
     check_variables(workflow_, references_, scope_, columns_);
+    for (const Workflow::Param& param : workflow_.params) scope_.value(param.name.text);
     for (const Workflow::Let& let : workflow_.lets) scope_.value(let.name.text);
     std::vector<bool> kept;
     kept.reserve(workflow_.stages.size());
@@ -47,6 +67,11 @@ class Resolver {
     const auto is_lines = [&](std::uint32_t i) { return workflow_.axes[i].axis.kind == Axis::Kind::kLines; };
     const Indices& context = references_.axis_context[axis];
     return is_lines(axis) || std::any_of(context.begin(), context.end(), is_lines);
+  }
+
+  bool all_defined(const Strings& names) const {
+    return std::all_of(names.begin(), names.end(),
+                       [&](const std::string& name) { return scope_.defines(name); });
   }
 
   // Makes sure that the run will carry each of these that is not an axis's.
@@ -116,8 +141,13 @@ class Resolver {
     settle(scan_bash(stage.command).mentioned);
     for (const Field& output : entry.outputs) {
       if (output.text.empty()) output.place.fail("an output cannot be empty");
-      settle(variables_in(output.text));
-      stage.outputs.push_back(output.text);
+      const Strings names = variables_in(output.text);
+      settle(names);
+      // An empty path would be the run's folder, which is always there.
+      if (all_defined(names) && scope_.fill(output).empty()) continue;
+      stage.outputs.push_back(output.text.starts_with("~/")
+                                  ? as_literal(expand_home("~/")) + output.text.substr(2)
+                                  : output.text);
     }
     for (const auto& [key, field] : entry.settings) add_setting(stage, key, field);
     return stage;
@@ -127,8 +157,7 @@ class Resolver {
     if (key.starts_with("arguments.") && key != "arguments." + scope_.value("wf_backend")) return;
     const Strings names = variables_in(field.text);
     settle(names);
-    if (!std::all_of(names.begin(), names.end(),
-                     [&](const std::string& name) { return scope_.defines(name); })) {
+    if (!all_defined(names)) {
       stage.resources_by_task[key] = take_auto(stage, key, field.text);
       return;
     }
@@ -171,9 +200,7 @@ class Resolver {
   void read_early_axes(AxisValues& values) {
     for (const std::uint32_t i : references_.axis_order) {
       if (axis_ids_[i] == kDropped || is_late(i)) continue;
-      Positions positions;
-      Strings passed_over;
-      read_for_each_context(values, i, positions, passed_over);
+      const Strings passed_over = read_for_each_context(values, i);
       if (passed_over.empty()) continue;
       const Axis& axis = workflow_.axes[i].axis;
       notes_.push_back(fmt::format("axis {}: passed over {} without {}, such as {}", axis.name,
@@ -182,29 +209,29 @@ class Resolver {
     }
   }
 
-  void read_for_each_context(AxisValues& values, std::uint32_t entry, Positions& positions,
-                             Strings& passed_over) {
+  // Returns the paths that a glob passed over.
+  Strings read_for_each_context(AxisValues& values, std::uint32_t entry) {
     const AxisId axis = axis_ids_[entry];
     const std::vector<AxisId>& context = values.definition().axes[axis].context;
-    const Binding bound{std::span(context).first(positions.size()), positions};
-    if (positions.size() < context.size()) {
-      const Reading* outer = values.find(context[positions.size()], bound);
-      for (std::uint32_t position = 0, size = outer == nullptr ? 0 : outer->size(); position < size;
-           ++position) {
-        positions.push_back(position);
-        read_for_each_context(values, entry, positions, passed_over);
-        positions.pop_back();
+    const Workflow::AxisEntry& written = workflow_.axes[entry];
+    Strings passed_over;
+    std::size_t total = 0;
+    for (const Positions& positions : written.place.blame([&] { return combinations(values, context); })) {
+      const Binding bound{context, positions};
+      try {
+        Reading reading = read_axis(values, axis, bound, &passed_over);
+        if (!columns_[entry] && !reading.columns.empty()) columns_[entry] = reading.columns;
+        total += reading.size();
+        values.add(std::move(reading));
+      } catch (const Error& error) {
+        if (context.empty()) throw;
+        bad_.push_back(bad_value(values, axis_to_blame(values.definition(), context), bound, error.what()));
       }
-      return;
+      if (total > kMaxTasks)
+        written.place.fail("axis '{}' takes the run past the limit of {} tasks", written.axis.name,
+                           kMaxTasks);
     }
-    try {
-      Reading reading = read_axis(values, axis, bound, &passed_over);
-      if (!columns_[entry] && !reading.columns.empty()) columns_[entry] = reading.columns;
-      values.add(std::move(reading));
-    } catch (const Error& error) {
-      if (context.empty()) throw;
-      bad_.push_back(bad_value(values, context.back(), bound, error.what()));
-    }
+    return passed_over;
   }
 
   const Workflow& workflow_;
@@ -222,26 +249,6 @@ class Resolver {
 Resolved resolve(const Workflow& workflow, const Variables& arguments, Scope::Facts facts,
                  const Path& folder) {
   return Resolver(workflow, arguments, std::move(facts), folder).resolve();
-}
-
-BadValue bad_value(const AxisValues& values, AxisId axis, const Binding& binding, std::string problem) {
-  std::vector<AxisId> axes = values.definition().axes[axis].context;
-  axes.push_back(axis);
-  Strings labels;
-  for (const AxisId each : axes) labels.push_back(values.label(each, binding));
-  return {axis, binding.positions_of(axes), join(labels, "/"), std::move(problem)};
-}
-
-void leave_out(Definition& definition, const BadValue& value) {
-  for (Reading& reading : definition.readings) {
-    if (reading.axis != value.axis ||
-        !std::equal(reading.context.begin(), reading.context.end(), value.positions.begin()))
-      continue;
-    const auto place =
-        std::lower_bound(reading.left_out.begin(), reading.left_out.end(), value.positions.back());
-    if (place == reading.left_out.end() || *place != value.positions.back())
-      reading.left_out.insert(place, value.positions.back());
-  }
 }
 
 }  // namespace fascicle

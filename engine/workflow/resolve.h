@@ -4,18 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/graph/axis_values.h"
+#include "engine/graph/bad_values.h"
 #include "engine/workflow/scope.h"
 
 namespace fascicle {
-
-// A value that the run cannot use: a subject that fails its check, or has nothing for another axis.
-struct BadValue {
-  AxisId axis;
-  Positions positions;  // of the axis's context, then of the value
-  std::string label;
-  std::string problem;
-};
 
 struct Resolved {
   Definition definition;  // with the readings of all axes that are not late
@@ -26,11 +18,5 @@ struct Resolved {
 // `facts` must have wf_gpus, which settles `gpus: auto`, and wf_backend, which picks among `arguments`.
 Resolved resolve(const Workflow& workflow, const Variables& arguments, Scope::Facts facts,
                  const Path& folder);
-
-// `binding` covers the axis.
-BadValue bad_value(const AxisValues& values, AxisId axis, const Binding& binding, std::string problem);
-
-// Leaves the value, and so its tasks, out of the run.
-void leave_out(Definition& definition, const BadValue& value);
 
 }  // namespace fascicle

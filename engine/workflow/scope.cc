@@ -4,8 +4,19 @@
 
 #include "engine/substitute.h"
 #include "engine/workflow/condition.h"
+#include "support/host.h"
 
 namespace fascicle {
+namespace {
+
+template <typename Entry>
+const Entry* find_named(const std::vector<Entry>& entries, std::string_view name) {
+  const auto found = std::find_if(entries.begin(), entries.end(),
+                                  [&](const Entry& entry) { return entry.name.text == name; });
+  return found == entries.end() ? nullptr : &*found;
+}
+
+}  // namespace
 
 Scope::Scope(const Workflow& workflow, const Variables& arguments, Facts facts)
     : workflow_(workflow), facts_(std::move(facts)) {
@@ -19,30 +30,23 @@ Scope::Scope(const Workflow& workflow, const Variables& arguments, Facts facts)
   for (const Workflow::Param& param : workflow.params) {
     const std::string& name = param.name.text;
     const auto given = arguments.find(name);
-    if (given == arguments.end() && !param.default_value) {
-      missing.push_back(fmt::format("\n  {}=...  {}", name, param.help));
+    if (given == arguments.end()) {
+      if (!param.default_value) missing.push_back(fmt::format("\n  {}=...  {}", name, trim(param.help)));
       continue;
     }
-    const std::string& text = settled_[name] =
-        given == arguments.end() ? *param.default_value : given->second;
-    if (!param.choices.empty() &&
-        std::find(param.choices.begin(), param.choices.end(), text) == param.choices.end()) {
+    const std::string& text = given->second;
+    if (!param.allows(text))
       fail_usage("{} cannot be '{}'; choose from {}", name, text, join(param.choices, ", "));
-    }
     // An unset shell variable would otherwise turn "$data/*" into "/*".
     if (text.empty() && !param.default_value) fail_usage("{}= has no value after it", name);
+    settled_[name] = expand_home(text);
   }
   if (!missing.empty()) fail_usage("{} needs:{}", workflow.name, join(missing, ""));
 }
 
-const Workflow::Let* Scope::find_let(std::string_view name) const {
-  const auto& lets = workflow_.lets;
-  const auto found = std::find_if(lets.begin(), lets.end(), [&](auto& let) { return let.name.text == name; });
-  return found == lets.end() ? nullptr : &*found;
-}
-
 bool Scope::defines(std::string_view name) const {
-  return settled_.contains(name) || facts_.contains(name) || find_let(name) != nullptr;
+  return settled_.contains(name) || facts_.contains(name) || find_named(workflow_.params, name) != nullptr ||
+         find_named(workflow_.lets, name) != nullptr;
 }
 
 Strings Scope::names() const {
@@ -55,15 +59,28 @@ Strings Scope::names() const {
 
 std::string Scope::value(std::string_view name) {
   if (const auto found = settled_.find(name); found != settled_.end()) return found->second;
-  const Workflow::Let* let = find_let(name);
+  const Workflow::Param* param = find_named(workflow_.params, name);
+  const Workflow::Let* let = find_named(workflow_.lets, name);
   const auto cycle = std::find(in_progress_.begin(), in_progress_.end(), name);
   if (cycle != in_progress_.end()) {
-    fail("'{}' depends on itself: {} -> {}", name, join({cycle, in_progress_.end()}, " -> "), name);
+    const std::string problem = fmt::format("'{}' depends on itself: {} -> {}", name,
+                                            join({cycle, in_progress_.end()}, " -> "), name);
+    if (param == nullptr && let == nullptr) fail("{}: {}", workflow_.file.native(), problem);
+    (param != nullptr ? param->name : let->name).place.fail("{}", problem);
   }
   in_progress_.emplace_back(name);
-  const std::string text = let != nullptr ? evaluate(*let) : facts_.at(std::string(name))();
+  const std::string text = param != nullptr ? default_of(*param)
+                           : let != nullptr ? evaluate(*let)
+                                            : facts_.at(std::string(name))();
   in_progress_.pop_back();
-  return settled_[std::string(name)] = text;
+  return settled_[std::string(name)] = expand_home(text);
+}
+
+std::string Scope::default_of(const Workflow::Param& param) {
+  std::string text = fill({*param.default_value, param.name.place});
+  if (!param.allows(text))
+    param.name.place.fail("the default '{}' is not among the choices: {}", text, join(param.choices, ", "));
+  return text;
 }
 
 std::string Scope::evaluate(const Workflow::Let& let) {
@@ -82,8 +99,7 @@ std::string Scope::fill(const Field& field) {
 bool Scope::all_hold(const Fields& conditions) {
   return std::all_of(conditions.begin(), conditions.end(), [&](const Field& condition) {
     fill(condition);
-    return condition.place.blame(
-        [&] { return condition_holds(condition.text, [&](std::string_view name) { return value(name); }); });
+    return condition.place.blame([&] { return Condition(condition.text).holds(settled_); });
   });
 }
 

@@ -9,8 +9,8 @@
 
 namespace fascicle {
 
-// Works values out on first use, so that `let` entries may come in any order, and a fact that is slow to
-// find (the usable GPUs) costs nothing to a workflow that does not ask for it.
+// Works values out on first use, so that defaults and `let` entries may come in any order, and a fact that is
+// slow to find (the usable GPUs) costs nothing to a workflow that does not ask for it.
 class Scope {
  public:
   using Facts = std::map<std::string, std::function<std::string()>, std::less<>>;
@@ -29,11 +29,11 @@ class Scope {
   std::string fill(const Field& field);
   bool all_hold(const Fields& conditions);
 
-  // Every parameter, and whatever else has been asked for so far.
+  // The parameters that were given, and whatever else has been asked for so far.
   const Variables& settled() const { return settled_; }
 
  private:
-  const Workflow::Let* find_let(std::string_view name) const;
+  std::string default_of(const Workflow::Param& param);
   std::string evaluate(const Workflow::Let& let);
 
   const Workflow& workflow_;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/workflow/bash_variables.h"
+#include "engine/workflow/condition.h"
 #include "engine/workflow/settings.h"
 
 namespace fascicle {
@@ -28,6 +29,12 @@ Fields fields(const Node* node) {
 Strings texts(const Node* node) {
   Strings all;
   for (Field& item : fields(node)) all.push_back(std::move(item.text));
+  return all;
+}
+
+Fields conditions(const Node* node) {
+  Fields all = fields(node);
+  for (const Field& condition : all) condition.place.blame([&] { return Condition(condition.text); });
   return all;
 }
 
@@ -97,7 +104,7 @@ Workflow::Let parse_let(const Node& node, VariableNames& names) {
     }
     item->allow_only({"when", "value"});
     if (item->find("value") == nullptr) item->place.fail("this case needs a 'value'");
-    let.cases.push_back({fields(item->find("when")), field(*item->find("value"))});
+    let.cases.push_back({conditions(item->find("when")), field(*item->find("value"))});
   }
   if (let.cases.empty()) node.place.fail("'{}' needs a value", node.key);
   return let;
@@ -215,8 +222,12 @@ Workflow::StageEntry parse_stage(const Node& node) {
   stage.run = field(*run);
   stage.each = fields(node.find("each"));
   stage.after = fields(node.find("after"));
-  stage.when = fields(node.find("when"));
+  stage.when = conditions(node.find("when"));
   stage.outputs = fields(node.find("outputs"));
+  for (const Field& output : stage.outputs) {
+    if (output.text.find('*') != std::string::npos)
+      output.place.fail("an output is one path, not a pattern; name the file that the command writes last");
+  }
   stage.settings = parse_settings(node);
   return stage;
 }

@@ -1,6 +1,7 @@
 // A workflow file as written: checked for shape, but with no parameter or variable filled in.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <string>
@@ -23,6 +24,10 @@ struct Workflow {
     std::optional<std::string> default_value;
     std::string help;
     Strings choices;
+
+    bool allows(const std::string& value) const {
+      return choices.empty() || std::find(choices.begin(), choices.end(), value) != choices.end();
+    }
   };
 
   // Its value is that of the first case whose conditions all hold.

@@ -1,1 +1,1 @@
-fascicle_test(engine_test SOURCES workflow_test.cc LINK engine)
+fascicle_test(engine_test SOURCES graph_test.cc workflow_test.cc LINK engine)
