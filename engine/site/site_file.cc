@@ -45,7 +45,7 @@ void refuse_strays(const Node& document) {
 std::string read_backend(const Node& document) {
   std::string written;
   read_setting(document, "method", written);
-  const std::string method = lower_case(written);
+  std::string method = lower_case(written);
   if (method == "shell" || method == "local") return "local";
   if (!method.empty() && method != "slurm" && method != "sge") {
     document.find("method")->place.fail("unknown method '{}'; {}", written,
@@ -61,8 +61,8 @@ void read_limit(const Node& limits, std::string_view key, std::int64_t& amount, 
   const std::string_view text = trim(node.text());
   if (text.ends_with('%') && share != nullptr) {
     const double percent = parse_real(trim(text.substr(0, text.size() - 1))).value_or(0);
-    if (!(percent > 0 && percent <= 100))
-      node.place.fail("'{}' is not a share; write one above 0% and up to 100%, like 15%", text);
+    const bool is_share = percent > 0 && percent <= 100;
+    if (!is_share) node.place.fail("'{}' is not a share; write one above 0% and up to 100%, like 15%", text);
     *share = percent / 100;
   } else if (key == "memory") {
     amount = node.place.blame([&] { return parse_memory(text); });

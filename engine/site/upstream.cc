@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "engine/site/settings.h"
 
@@ -58,8 +59,9 @@ void read_coprocessor(const Node& node, Coprocessor& copro) {
     read_setting(type, "resource", added.resource);
     read_setting(type, "capability", added.capability);
   }
-  std::stable_sort(copro.class_types.begin(), copro.class_types.end(),
-                   [](const auto& a, const auto& b) { return a.capability < b.capability; });
+  std::sort(copro.class_types.begin(), copro.class_types.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.capability, a.key) < std::tie(b.capability, b.key);
+  });
 }
 
 void read_method(const Node& node, MethodOptions& options) {
