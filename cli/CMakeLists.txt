@@ -3,3 +3,4 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(bedpostx)
 add_subdirectory(wf)
+add_subdirectory(fsl_sub)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "engine/runner/annotate.h"
 #include "engine/runner/late_axes.h"
 #include "support/error.h"
 #include "support/host.h"
@@ -30,7 +31,8 @@ Driver::Driver(const Store& store, Run& run, const Capacity& machine, Strings gp
 void Driver::drive() {
   const std::string& folder = run_.definition().folder;
   if (::chdir(folder.c_str()) != 0) fail_system("enter the run's folder", folder);
-  make_folders(store_.log_folder(run_.id()), 0700);
+  const bool has_own_logs = run_.definition().submission.has_value();
+  if (!has_own_logs) make_folders(store_.log_folder(run_.id()), 0700);
   observer_.started(run_);
   while (true) {
     if (!stopping_ && !suspended_) start_what_fits();
@@ -44,6 +46,7 @@ void Driver::drive() {
   };
   conclude(run_);
   journal_.close();
+  if (has_own_logs && !stopping_) return;  // the journal tells all, and a later call folds many at once
   store_.update([&](State& state) {
     Run* stored = state.find(run_.id());
     if (stored != nullptr && stored->info.driver == run_.info.driver) conclude(*stored);
@@ -77,13 +80,17 @@ void Driver::start(const Start& start) {
       run_, store_, attempt,
       {.environment = environment_,
        .mpi_launcher = {"mpirun", "-n", std::to_string(run_.graph().stage(start.task).placement.ranks)}});
-  launch.command.environment["CUDA_VISIBLE_DEVICES"] = join(gpus, ",");
+  // FSL's scripts use GPUs without asking for them.
+  const bool from_fsl_sub = run_.definition().submission.has_value();
+  if (!from_fsl_sub || !gpus.empty()) launch.command.environment["CUDA_VISIBLE_DEVICES"] = join(gpus, ",");
+  if (from_fsl_sub && run_.array_number(start.task) == 0) launch.input = STDIN_FILENO;
   supervisor_.start(std::move(launch), start.resources.time);
 }
 
 void Driver::note_end(const Attempt& attempt) {
   journal_.append({run_.id(), attempt});
   run_.record(attempt);
+  if (ended_badly(run_.state(attempt.task))) annotate_error_log(run_, store_, attempt);
   free_.give_back(attempt.granted);
   const Strings gpus = std::move(gpus_in_use_.extract(attempt.task).mapped());
   free_gpus_.insert(free_gpus_.begin(), gpus.begin(), gpus.end());

@@ -17,8 +17,11 @@ inline constexpr int kCancelSignal = SIGUSR1;
 
 class Driver {
  public:
-  // The store has the run already, with this process as its driver. `gpus` has `machine.gpus` names or more.
+  // This process is the run's driver. `gpus` has `machine.gpus` names or more.
   Driver(const Store& store, Run& run, const Capacity& machine, Strings gpus, Observer& observer);
+
+  // For a run that the store does not have yet. This costs far less than a snapshot.
+  void admit() { journal_.append({run_.id(), run_.data()}); }
 
   void drive();
 

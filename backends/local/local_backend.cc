@@ -13,6 +13,9 @@
 namespace fascicle {
 namespace {
 
+// Each fsl_sub call leaves one journal, and every reader of the store reads them all.
+constexpr std::size_t kMostUnfoldedCalls = 256;
+
 bool is_abandoned(const Run& run) { return run.state() == RunState::kRunning && !run.info.driver.alive(); }
 
 // Marks the runs whose drivers have died as interrupted, once nothing of them runs.
@@ -114,11 +117,27 @@ int LocalBackend::run(const Store& store, const std::function<Run&(State&)>& adm
 }
 
 int LocalBackend::submit(const Home& home, Definition definition, Observer& observer) {
-  const Run request = new_run(home.new_run_id(), std::move(definition), wall_time());
-  return run(
-      home.store(store_name()),
-      [&](State& state) -> Run& { return state.runs.try_emplace(request.id(), request).first->second; },
-      observer);
+  const Store store = home.store(store_name());
+  if (store.disk().list(store.records_folder()).size() >= kMostUnfoldedCalls) {
+    settle_abandoned(store);
+    store.update([](State&) {});
+  }
+  // Looking for GPUs is slow. Where none is found, tasks are left to find their own.
+  int& gpus_each = definition.stages.front().resources.gpus;
+  const Strings cards = gpus_each > 0 ? gpus() : Strings();
+  gpus_each = std::min(gpus_each, static_cast<int>(cards.size()));
+  const Capacity machine{.cpus = usable_cores(), .gpus = std::ssize(cards)};
+
+  const int most_at_once = definition.submission->array_limit;
+  Run run = new_run(home.new_run_id(), std::move(definition), wall_time());
+  if (most_at_once > 0) run.info.limits.tasks = most_at_once;
+  return run_detached_from_terminal([&] {
+    run.info.driver = ProcessIdentity::of_self();
+    Driver driver(store, run, machine.within(run.info.limits), cards, observer);
+    driver.admit();
+    driver.drive();
+    return observer.finished(run);
+  });
 }
 
 void LocalBackend::cancel(const Store& store, RunId id) {

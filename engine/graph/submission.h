@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "support/environment.h"
 #include "support/text.h"
 
 namespace fascicle {
@@ -22,16 +23,17 @@ struct Submission {
   std::string task_file;
   std::string shell = "bash";
 
-  std::string log_folder;    // absolute, or /dev/null
+  // Absolute, or /dev/null; empty where a local task writes to fsl_sub's own streams.
+  std::string log_folder;
+  int array_limit = 0;  // the most tasks at once
+
   Strings thread_variables;  // set to the number of cores
-  int array_limit = 0;       // the most tasks at once
+  Variables exported;        // set over the submitter's; as secret as those
+  // Those of the submitter's that stay behind. If there are any, a login shell sets the task up instead.
+  Strings withheld;
 
   std::vector<Hold> holds;
   bool strict_holds = false;  // a parent that does not succeed cancels this
-
-  // Where we chose a resource, running out of it is tried again with more. Nothing else is.
-  bool chose_memory = false;
-  bool chose_time = false;
 
   bool nested = false;  // called from inside a job, and so run in place
 };

@@ -13,6 +13,12 @@ struct SubmissionLogs {
 // Both are /dev/null if the logs are discarded.
 SubmissionLogs submission_logs(const Run& run, TaskId task);
 
+// A task file's text, as people save it.
+std::string read_task_file(const Path& path);
+
+// Set to "true" in every task, so that a call from inside one runs in place.
+inline constexpr const char* kNestingMark = "FSLSUBALREADYRUN";
+
 // Reads the task's line, if it has one.
 Launch submission_launch(const Run& run, const Attempt& attempt, const Setting& setting);
 

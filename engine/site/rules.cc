@@ -49,15 +49,17 @@ std::vector<Rule> shipped_rules() {
   return read_rules(read_document(install_prefix() / "share/fascicle/site/rules.yml"));
 }
 
-bool matches_program(const Strings& patterns, const std::string& program) {
-  return matches(patterns, program) || matches(patterns, Path(program).filename());
+bool matches_program(const Strings& patterns, const Strings& programs) {
+  return std::any_of(programs.begin(), programs.end(), [&](const std::string& program) {
+    return matches(patterns, program) || matches(patterns, Path(program).filename());
+  });
 }
 
-Supply apply_rules(const std::vector<Rule>& rules, const std::string& name, const std::string& program) {
+Supply apply_rules(const std::vector<Rule>& rules, const std::string& name, const Strings& programs) {
   Supply supply;
   for (const Rule& rule : rules) {
     if (!rule.names.empty() && !matches(rule.names, name)) continue;
-    if (!rule.programs.empty() && !matches_program(rule.programs, program)) continue;
+    if (!rule.programs.empty() && !matches_program(rule.programs, programs)) continue;
     if (supply.time == 0) supply.time = rule.supply.time;
     if (supply.memory == 0) supply.memory = rule.supply.memory;
     if (supply.cpus == 0) supply.cpus = rule.supply.cpus;

@@ -32,9 +32,9 @@ std::vector<Rule> read_rules(const Node& list);
 std::vector<Rule> shipped_rules();
 
 // Each field comes from the first matching rule that has it.
-Supply apply_rules(const std::vector<Rule>& rules, const std::string& name, const std::string& program);
+Supply apply_rules(const std::vector<Rule>& rules, const std::string& name, const Strings& programs);
 
-// Whether a pattern matches the program as written, or its last component.
-bool matches_program(const Strings& patterns, const std::string& program);
+// Whether a pattern matches one of the programs as written, or its last component.
+bool matches_program(const Strings& patterns, const Strings& programs);
 
 }  // namespace fascicle

@@ -1,5 +1,6 @@
 #include "engine/site/settings.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace fascicle {
@@ -16,6 +17,22 @@ const Node& child_of(const Node& map, std::string_view key) {
   static const Node kNothing;
   const Node* node = map.find(key);
   return node == nullptr ? kNothing : *node;
+}
+
+void lay_over(Node& below, const Node& above) {
+  if (below.kind != Node::Kind::kMap || above.kind != Node::Kind::kMap) {
+    below = above;
+    return;
+  }
+  for (const Node& entry : above.children) {
+    const auto same = std::find_if(below.children.begin(), below.children.end(),
+                                   [&](const Node& other) { return other.key == entry.key; });
+    if (same == below.children.end()) {
+      below.children.push_back(entry);
+    } else {
+      lay_over(*same, entry);
+    }
+  }
 }
 
 std::optional<bool> parse_switch(std::string_view text) {

@@ -1,5 +1,4 @@
-// Reads single values of the site file. Each leaves `value` alone if the key is absent or null, and throws,
-// naming the line, if the text does not suit it.
+// Finding, merging and reading the values of site files.
 #pragma once
 
 #include <optional>
@@ -13,6 +12,11 @@ namespace fascicle {
 // An empty node if `map` lacks the key, so that lookups chain.
 const Node& child_of(const Node& map, std::string_view key);
 
+// Maps merge key by key. Anything else replaces what is below it.
+void lay_over(Node& below, const Node& above);
+
+// Each leaves `value` alone if the key is absent or null, and throws, naming the line, if the text does not
+// suit it.
 void read_setting(const Node& map, std::string_view key, bool& value);
 void read_setting(const Node& map, std::string_view key, int& value);
 void read_setting(const Node& map, std::string_view key, double& value);

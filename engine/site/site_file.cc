@@ -15,22 +15,6 @@ Strings our_keys() {
           "nodes_can_submit", "tick_interval", "file_lag", "slurmrestd"};
 }
 
-void lay_over(Node& below, const Node& above) {
-  if (below.kind != Node::Kind::kMap || above.kind != Node::Kind::kMap) {
-    below = above;
-    return;
-  }
-  for (const Node& entry : above.children) {
-    const auto same = std::find_if(below.children.begin(), below.children.end(),
-                                   [&](const Node& other) { return other.key == entry.key; });
-    if (same == below.children.end()) {
-      below.children.push_back(entry);
-    } else {
-      lay_over(*same, entry);
-    }
-  }
-}
-
 // Unknown keys are tolerated at the top, so a limit that slipped out of `wf:` would bind nobody.
 void refuse_strays(const Node& document) {
   const Strings ours = our_keys();

@@ -54,7 +54,7 @@ struct SiteFile {
 // $FSLSUB_CONF or else FSL's own; ~/.fsl_sub.yml. All defaults if there is none.
 SiteFile load_site_file();
 
-// Maps merge key by key. Anything else in a later document replaces what an earlier one has.
+// Lowest first.
 SiteFile read_site_file(const std::vector<Node>& documents);
 
 }  // namespace fascicle

@@ -108,11 +108,11 @@ void fields(Submission& submission, const auto& field) {
   field("shell", submission.shell);
   field("log_folder", submission.log_folder);
   field("thread_variables", submission.thread_variables);
+  field("exported", submission.exported);
+  field("withheld", submission.withheld);
   field("array_limit", submission.array_limit);
   field("holds", submission.holds);
   field("strict_holds", submission.strict_holds);
-  field("chose_memory", submission.chose_memory);
-  field("chose_time", submission.chose_time);
   field("nested", submission.nested);
 }
 

@@ -73,20 +73,20 @@ TEST(SiteFile, NamesMistakesWithTheirLine) {
 TEST(Rules, EachAmountComesFromTheFirstRuleThatHasIt) {
   const SiteFile file = site_file({"wf: {rules: [{name: '*', time: 1h, memory: 1G}]}",
                                    "wf: {rules: [{name: 'a*', program: [x, y], memory: 2G, queue: q}]}"});
-  const Supply both = apply_rules(file.rules, "ab", "/opt/bin/y");
+  const Supply both = apply_rules(file.rules, "ab", {"/opt/bin/y"});
   EXPECT_EQ(both.time, kHour);
   EXPECT_EQ(both.memory, 2 * kGibibyte);
   EXPECT_EQ(both.queue, "q");
-  EXPECT_EQ(apply_rules(file.rules, "ab", "z").memory, kGibibyte);
+  EXPECT_EQ(apply_rules(file.rules, "ab", {"z"}).memory, kGibibyte);
 }
 
 TEST(Rules, OursKnowWhichOfBedpostxsJobsNeedAGpuOrADay) {
   const std::vector<Rule> rules = shipped_rules();
-  EXPECT_EQ(apply_rules(rules, "bedpostx", "/fsl/bin/bedpostx_single_slice.sh").time, 24 * kHour);
-  EXPECT_EQ(apply_rules(rules, "bedpostx_gpu", "/fsl/bin/xfibres_gpu").gpus, 1);
-  EXPECT_EQ(apply_rules(rules, "bedpostx_preproc_gpu", "/fsl/bin/split_parts_gpu").gpus, 0);
-  EXPECT_EQ(apply_rules(rules, "mine", "./train_gpu").gpus, 1);
-  EXPECT_EQ(apply_rules(rules, "mine", "ls").gpus, std::nullopt);
+  EXPECT_EQ(apply_rules(rules, "bedpostx", {"/fsl/bin/bedpostx_single_slice.sh"}).time, 24 * kHour);
+  EXPECT_EQ(apply_rules(rules, "bedpostx_gpu", {"/fsl/bin/xfibres_gpu"}).gpus, 1);
+  EXPECT_EQ(apply_rules(rules, "bedpostx_preproc_gpu", {"/fsl/bin/split_parts_gpu"}).gpus, 0);
+  EXPECT_EQ(apply_rules(rules, "mine", {"./train_gpu"}).gpus, 1);
+  EXPECT_EQ(apply_rules(rules, "mine", {"ls"}).gpus, std::nullopt);
 }
 
 }  // namespace

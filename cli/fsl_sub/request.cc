@@ -1,0 +1,242 @@
+#include "cli/fsl_sub/request.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/fsl_sub/extras.h"
+#include "engine/site/offers.h"
+#include "engine/site/place.h"
+#include "support/error.h"
+#include "support/host.h"
+
+namespace fascicle::fsl_sub {
+namespace {
+
+constexpr Seconds kMinute = 60;
+
+std::string option_or_variable(const Options& options, std::string_view name, const char* variable) {
+  const std::string text = options.text(name);
+  return text.empty() ? environment_value(variable).value_or("") : text;
+}
+
+std::optional<double> parse_bare(std::string_view text) {
+  const std::optional<double> number = parse_real(trim(text));
+  return number && std::abs(*number) < 1e9 ? number : std::nullopt;
+}
+
+// A bare number is GB. One that no queue could give was meant for the old script, which counted MB.
+Bytes memory_of(const Amounts& amounts, const Cluster& cluster) {
+  if (amounts.bare_memory <= 0) return amounts.memory;
+  Bytes unit = cluster.file.jobram_unit, largest = 0;
+  for (const ConfiguredQueue& queue : cluster.file.upstream.queues)
+    largest = std::max(largest, queue.max_size);
+  for (const Queue& queue : cluster.site.queues) largest = std::max(largest, queue.max_memory);
+  if (unit == 0) {
+    const bool too_large =
+        amounts.bare_memory * kGibibyte > static_cast<double>(largest > 0 ? largest : 1024 * kGibibyte);
+    unit = too_large ? kMebibyte : kGibibyte;
+    if (too_large) warn(fmt::format("no queue has {0} GB, so -R {0} is taken as MB", amounts.bare_memory));
+  }
+  return std::llround(std::ceil(amounts.bare_memory * static_cast<double>(unit)));
+}
+
+bool has_queue(const Cluster& cluster, const std::string& name) {
+  return std::any_of(cluster.site.queues.begin(), cluster.site.queues.end(),
+                     [&](const Queue& queue) { return queue.name == name; });
+}
+
+// What the queues of FSL's own cluster stand for, whose names its scripts pass everywhere.
+std::optional<Supply> meaning_of_queue(std::string_view name) {
+  if (name == "veryshort.q") return Supply{.time = 20 * kMinute};
+  if (name == "short.q") return Supply{.time = 120 * kMinute};
+  if (name == "long.q") return Supply{.time = 1440 * kMinute};
+  if (name == "verylong.q") return Supply{.time = 7 * 1440 * kMinute};
+  if (name == "cuda.q" || name == "gpu.q") return Supply{.gpus = 1};
+  if (name == "bigmem.q") return Supply{.memory = 64 * kGibibyte};
+  constexpr std::string_view kSized = "bigmem_";
+  if (!name.starts_with(kSized) || !name.ends_with(".q")) return std::nullopt;
+  const auto size = parse_integer(name.substr(kSized.size(), name.size() - kSized.size() - 2));
+  return size > 0 && size < 100000 ? std::optional(Supply{.memory = *size * kGibibyte}) : std::nullopt;
+}
+
+std::string queue_list(const Cluster& cluster, const Options& options, const Amounts& amounts,
+                       const Supply& ruled) {
+  if (const auto forced = environment_value("FSLSUB_OVERRIDE_QUEUE")) {
+    if (has_queue(cluster, *forced)) return *forced;
+    warn(fmt::format("there is no queue '{}', so FSLSUB_OVERRIDE_QUEUE is ignored", printable(*forced)));
+  }
+  if (!options.text("queue").empty()) return options.text("queue");
+  if (!ruled.queue.empty() || amounts.time > 0) return ruled.queue;
+  return environment_value("FSLCLUSTER_DEFAULT_QUEUE").value_or("");
+}
+
+// Returns what the names of absent queues stand for.
+Supply name_queues(const Cluster& cluster, std::string_view list, Placement& placement) {
+  Supply implied;
+  for (const std::string_view entry : split_words(list, ", ")) {
+    const std::size_t at = entry.find('@');
+    const std::string name(entry.substr(0, at));
+    const Supply meaning = meaning_of_queue(name).value_or(Supply());
+    if (meaning.gpus) implied.gpus = meaning.gpus;
+    if (meaning_of_queue(name) && !has_queue(cluster, name)) {
+      implied.time = std::max(implied.time, meaning.time);
+      implied.memory = std::max(implied.memory, meaning.memory);
+    } else if (std::find(placement.queues.begin(), placement.queues.end(), name) == placement.queues.end()) {
+      placement.queues.push_back(name);
+    }
+    if (at != std::string_view::npos) placement.hosts.emplace_back(entry.substr(at + 1));
+  }
+  return implied;
+}
+
+// A queue that the user names may have GPUs that the scheduler does not count, or be meant to have none.
+int inferred_gpus(const Cluster& cluster, int gpus, const Placement& placement) {
+  if (gpus == 0 || placement.queues.empty()) return gpus;
+  const std::vector<Offer> offers = find_offers(cluster.site, cluster.file, placement);
+  return std::any_of(offers.begin(), offers.end(), [](const Offer& offer) { return offer.has_gpus; }) ? gpus
+                                                                                                      : 0;
+}
+
+void ask_for_coprocessor(const Cluster& cluster, const Options& options, Placement& placement) {
+  placement.coprocessor = options.text("coprocessor");
+  placement.gpu_class = options.text("coprocessor_class");
+  placement.gpu_class_strict = options.has("coprocessor_class_strict");
+  const auto& known = cluster.file.upstream.coprocessors;
+  const auto copro = known.find(coprocessor_name(placement));
+  if (copro == known.end()) {
+    Strings names;
+    for (const auto& [name, settings] : known) names.push_back(name);
+    fail("the site has no coprocessor '{}'; {}", printable(placement.coprocessor),
+         suggest(placement.coprocessor, names));
+  }
+  const std::string &module = copro->second.module_parent, toolkit = options.text("coprocessor_toolkit");
+  // Starter files turn modules on, also at sites that have none.
+  if (!module.empty() && (!toolkit.empty() || environment_value("MODULEPATH")))
+    placement.modules.push_back(toolkit.empty() ? module : module + "/" + toolkit);
+  if (const auto account = environment_value("FSLSUB_PROJECT_COPROCESSOR");
+      account && !options.has("project"))
+    placement.account = *account;
+}
+
+// Each site has names of its own for these, and scripts bring those of another.
+std::string parallel_env(const Site& site, std::string_view option) {
+  const auto parts = split(option, ',');
+  const bool exists = std::any_of(site.queues.begin(), site.queues.end(), [&](const Queue& queue) {
+    return std::find(queue.parallel_envs.begin(), queue.parallel_envs.end(), parts[0]) !=
+           queue.parallel_envs.end();
+  });
+  return parts.size() == 2 && exists ? std::string(parts[0]) : "";
+}
+
+void ask_for_mail(const Options& options, const MethodOptions& method, Placement& placement) {
+  if (!method.mail_support) return;
+  std::string letters = option_or_variable(options, "mailoptions", "FSLCLUSTER_MAILOPTS");
+  if (letters.empty()) letters = method.mail_mode;
+  if (letters.find_first_not_of("beasnf,") != std::string::npos)
+    fail_usage("-m takes the letters b, e, a, s, f and n, not '{}'", printable(letters));
+  if (letters.find('f') != std::string::npos) letters += "bea";
+  for (const char event : std::string_view("beas")) {
+    if (letters.find(event) != std::string::npos) placement.mail_on += event;
+  }
+  if (!placement.mail_on.empty()) placement.mail_to = option_or_variable(options, "mailto", "USER");
+}
+
+Placement plain_placement(const Cluster& cluster, const Options& options, const Amounts& amounts) {
+  const MethodOptions& method = cluster.file.upstream.options(cluster.backend);
+  Placement placement{
+      .account = option_or_variable(options, "project", "FSLSUB_PROJECT"),
+      .parallel_env = parallel_env(cluster.site, options.text("parallelenv")),
+      .resources = options.all("resource"),
+      .time_unstated = is_switched_on("FSLSUB_NOTIMELIMIT"),
+      .memory_undivided = options.has("noramsplit") || !method.thread_ram_divide,
+      .priority = std::max(std::min(amounts.priority, method.max_priority), method.min_priority),
+      .requeue = !options.has("not_requeueable")};
+  ask_for_mail(options, method, placement);
+  if (options.has("usescript") && !options.words().empty()) {
+    const Path script = options.words().front();
+    placement.directives_from = std::filesystem::absolute(
+        std::filesystem::is_regular_file(script) ? script : find_program(script.native()).value());
+  }
+  if (!method.copy_environment && method.preserve_modules) {
+    const std::string loaded = environment_value("LOADEDMODULES").value_or("");
+    for (const std::string_view module : split_words(loaded, ":")) placement.modules.emplace_back(module);
+  }
+  return placement;
+}
+
+// Fills in the time and memory that the call leaves open, never with more than the site has.
+void choose_amounts(const Cluster& cluster, const Supply& implied, const Supply& ruled, Stage& stage) {
+  const MethodOptions& method = cluster.file.upstream.options(cluster.backend);
+  Resources& job = stage.resources;
+  Placement& placement = stage.placement;
+  const bool directed = !placement.directives_from.empty();
+  const bool time_open = job.time == 0 && !directed && !sets_time(placement, method);
+  const bool memory_open = job.memory == 0 && !directed && !sets_memory(placement, method);
+  Resources wish = job;
+  wish.time = std::max({job.time, implied.time, time_open ? ruled.time : 0});
+  if (memory_open) wish.memory = std::max(implied.memory, ruled.memory);
+  const Resources cut = cut_to_site(cluster.site, cluster.file, wish, placement);
+
+  const bool time_is_limit = job.time > 0 ? method.set_time_limit : time_open && ruled.time > 0;
+  placement.time_is_hint = !time_is_limit;
+  // Grid Engine's cap on memory counts address space and ends a job with no sign of why, so a guess is no
+  // cap.
+  placement.memory_is_hint = !method.notify_ram_usage || (memory_open && cluster.backend == "sge");
+  job.time = std::max(job.time, cut.time);
+  // Where Slurm does not track memory, each node claims to have 1M.
+  if (memory_open && cut.memory >= std::min(wish.memory, kGibibyte)) job.memory = cut.memory;
+  stage.auto_time = time_open && placement.queues.empty() && !placement.time_unstated;
+  stage.auto_memory = memory_open && !placement.memory_is_hint;
+}
+
+}  // namespace
+
+Amounts read_amounts(const Options& options) {
+  Amounts amounts;
+  if (const std::string time = options.text("jobtime"); !time.empty()) {
+    const std::optional<double> minutes = parse_bare(time);
+    amounts.time =
+        minutes ? std::llround(std::ceil(std::max(*minutes, 0.0))) * kMinute : parse_duration(time);
+  }
+  if (const std::string memory = option_or_variable(options, "jobram", "FSLSUB_MEMORY_REQUIRED");
+      !memory.empty()) {
+    const std::optional<double> bare = parse_bare(memory);
+    amounts.bare_memory = bare >= 0 ? *bare : 0;
+    amounts.memory = bare >= 0 ? 0 : parse_memory(memory);
+  }
+  if (const std::string threads = options.text("parallelenv"); !threads.empty())
+    amounts.cpus = parse_whole_number("the number of cores after -s", split(threads, ',').back(), 1);
+  if (!options.text("coprocessor").empty()) {
+    const std::string count = options.has("coprocessor_multi") ? options.text("coprocessor_multi") : "1";
+    amounts.gpus = parse_whole_number("--coprocessor_multi", count, 1);
+  }
+  if (options.has("array_limit"))
+    amounts.array_limit = parse_whole_number("-x", options.text("array_limit"), 0);
+  if (options.has("priority"))
+    amounts.priority = parse_whole_number("-p", options.text("priority"), -1'000'000);
+  return amounts;
+}
+
+void request_from(const Cluster& cluster, const Options& options, const Work& work, Stage& stage) {
+  const Amounts amounts = read_amounts(options);
+  std::vector<Rule> rules = cluster.file.rules;
+  for (Rule& rule : shipped_rules()) rules.push_back(std::move(rule));
+  const Supply ruled = apply_rules(rules, stage.name, work.programs);
+
+  Placement& placement = stage.placement = plain_placement(cluster, options, amounts);
+  std::string queues = queue_list(cluster, options, amounts, ruled);
+  add_extras(cluster.backend, options, placement, queues);
+  const Supply implied = name_queues(cluster, queues, placement);
+  stage.resources = {
+      .cpus = amounts.cpus > 0 ? amounts.cpus : std::max(ruled.cpus, 1),
+      .gpus = amounts.gpus > 0 ? amounts.gpus
+              : sets_gpus(placement)
+                  ? 0
+                  : inferred_gpus(cluster, ruled.gpus.value_or(implied.gpus.value_or(0)), placement),
+      .memory = memory_of(amounts, cluster),
+      .time = amounts.time};
+  if (stage.resources.gpus > 0) ask_for_coprocessor(cluster, options, placement);
+  choose_amounts(cluster, implied, ruled, stage);
+}
+
+}  // namespace fascicle::fsl_sub
