@@ -112,6 +112,10 @@ class Scheduler {
   // Works without accounting, and leaves out the limits that are hidden.
   virtual Site describe() = 0;
 
+  // Fills what is empty from the user's own variables, such as SBATCH_ACCOUNT. This belongs where work is
+  // requested, before place(); submit() may run for any of the user's work, and so ignores them.
+  virtual void inherit(const Resources& /*resources*/, Placement& /*placement*/) const {}
+
   // What submit() would send, as a script that a person could submit.
   virtual std::string render(const JobSpec& job) const = 0;
   // One call, where all goes well.
@@ -121,6 +125,7 @@ class Scheduler {
   // The ids of the jobs, queued or ended, that were submitted with these tokens since then.
   virtual std::map<std::string, std::string> find(const Strings& tokens, Time since) = 0;
   // How these ended, as far as is known; without accounting that may be nothing. `folder` is their JobSpec's.
+  // A job that was cancelled before it started may leave no trace even with accounting.
   virtual std::map<JobRef, Ending> endings(const std::vector<JobRef>& jobs, const Path& folder) = 0;
   // In this order. A job that is already gone is no error.
   virtual void cancel(const std::vector<JobRef>& jobs) = 0;

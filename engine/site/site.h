@@ -24,7 +24,11 @@ struct Queue {
   Bytes max_memory_per_cpu = 0;
   bool gpu_only = false;  // all of its machines have GPUs, so other work should stay off
   Strings gpu_types;
-  Strings parallel_envs;  // Grid Engine's
+  Strings parallel_envs;      // Grid Engine's
+  bool only_by_name = false;  // closed for now, hidden, or wanting more than we can guess
+  // Those of this user's that it takes; empty if it takes them all.
+  Strings qos;
+  Strings accounts;
 };
 
 // A cap on this user's jobs.
@@ -59,6 +63,7 @@ struct Site {
   std::int64_t total_cpus = 0;
   std::int64_t total_gpus = 0;
   Bytes total_memory = 0;
+  bool memory_unknown = false;  // the scheduler was never told its machines' memory, and refuses to be asked
 
   int max_array = 0;  // elements, which we number from 1
   bool array_counts_as_one_job = false;

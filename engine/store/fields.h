@@ -271,6 +271,9 @@ void fields(Queue& queue, const auto& field) {
   field("gpu_only", queue.gpu_only);
   field("gpu_types", queue.gpu_types);
   field("parallel_envs", queue.parallel_envs);
+  field("only_by_name", queue.only_by_name);
+  field("qos", queue.qos);
+  field("accounts", queue.accounts);
 }
 
 void fields(Limit& limit, const auto& field) {
@@ -292,6 +295,7 @@ void fields(Site& site, const auto& field) {
   field("total_cpus", site.total_cpus);
   field("total_gpus", site.total_gpus);
   field("total_memory", site.total_memory);
+  field("memory_unknown", site.memory_unknown);
   field("max_array", site.max_array);
   field("array_counts_as_one_job", site.array_counts_as_one_job);
   field("depends_on_elements", site.depends_on_elements);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/cluster/scheduler.h"
+#include "engine/site/site_file.h"
+
+namespace fascicle::sge {
+
+bool is_set_up();
+std::unique_ptr<Scheduler> make_scheduler(const SiteFile& file);
+
+}  // namespace fascicle::sge

@@ -1,0 +1,6 @@
+find_package(nlohmann_json 3.10 REQUIRED)
+
+add_executable(scheduler-probe probe.cc)
+target_link_libraries(scheduler-probe PRIVATE schedulers nlohmann_json::nlohmann_json)
+target_compile_options(scheduler-probe PRIVATE -O0)
+set_target_properties(scheduler-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -1,0 +1,17 @@
+import pytest
+from schedulers.probe import Scheduler
+
+
+@pytest.fixture(params=["slurm", "sge"])
+def scheduler(request, tmp_path):
+    return Scheduler(request.param, tmp_path)
+
+
+@pytest.fixture(params=["slurm"])
+def slurm(request, tmp_path):
+    return Scheduler(request.param, tmp_path)
+
+
+@pytest.fixture
+def sge(tmp_path):
+    return Scheduler("sge", tmp_path)
