@@ -35,12 +35,15 @@ std::string substitute(std::string_view text, const std::function<std::string(st
   return result += text;
 }
 
+std::string value_in(const Variables& variables, std::string_view name) {
+  if (const auto found = variables.find(name); found != variables.end()) return found->second;
+  Strings names;
+  for (const auto& [known, value] : variables) names.push_back(known);
+  fail("unknown variable '{}'; {}", name, suggest(name, names));
+}
+
 std::string substitute(std::string_view text, const Variables& variables) {
-  return substitute(text, [&](std::string_view name) {
-    const auto found = variables.find(name);
-    if (found == variables.end()) fail("unknown variable '{}'; {}", name, suggest(name, names_of(variables)));
-    return found->second;
-  });
+  return substitute(text, [&](std::string_view name) { return value_in(variables, name); });
 }
 
 std::string as_literal(std::string_view text) {
@@ -55,12 +58,6 @@ Strings variables_in(std::string_view text) {
     names.emplace_back(name);
     return std::string();
   });
-  return names;
-}
-
-Strings names_of(const Variables& variables) {
-  Strings names;
-  for (const auto& [name, value] : variables) names.push_back(name);
   return names;
 }
 

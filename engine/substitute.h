@@ -12,7 +12,8 @@ namespace fascicle {
 
 // Values go in as they are, and are not scanned again.
 std::string substitute(std::string_view text, const std::function<std::string(std::string_view)>& value_of);
-// Throws for a name that is not among the variables.
+// These throw for a name that is not among the variables.
+std::string value_in(const Variables& variables, std::string_view name);
 std::string substitute(std::string_view text, const Variables& variables);
 
 // What substitute() turns back into the text.
@@ -22,7 +23,5 @@ Strings variables_in(std::string_view text);
 
 // The longest start of the text that could be a variable's name.
 std::string_view leading_name(std::string_view text);
-
-Strings names_of(const Variables& variables);
 
 }  // namespace fascicle

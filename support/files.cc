@@ -78,6 +78,15 @@ std::string read_text_file(const Path& path, std::size_t max_bytes) {
   return text;
 }
 
+Path normal_path(const std::string& folder, std::string path) {
+  if (!path.starts_with('/')) path = folder + "/" + path;
+  // Most are normal already, and the library takes several times longer to find that out.
+  if (path.find("//") == std::string::npos && path.find("/.") == std::string::npos && !path.ends_with('/'))
+    return path;
+  const Path normal = Path(path).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
 void make_folders(const Path& path, mode_t mode) {
   if (path.empty() || ::mkdir(path.c_str(), mode) == 0) return;
   if (errno == ENOENT && path.parent_path() != path) {

@@ -48,6 +48,9 @@ std::optional<std::string> read_file_if_present(const Path& path, std::size_t ma
 // A file that people type or save: UTF-8 with "\n" line ends, and without a byte order mark.
 std::string read_text_file(const Path& path, std::size_t max_bytes);
 
+// `path` from `folder` on, with no ".", ".." or spare slash.
+Path normal_path(const std::string& folder, std::string path);
+
 // Creates the folder and its parents, each new one with `mode` less the umask.
 void make_folders(const Path& path, mode_t mode = 0777);
 

@@ -2,7 +2,17 @@
 
 #include <algorithm>
 
+#include "engine/substitute.h"
+
 namespace fascicle {
+namespace {
+
+std::string last_name(const std::string& path) {
+  const auto components = split_words(path, "/");
+  return components.empty() ? path : std::string(components.back());
+}
+
+}  // namespace
 
 std::optional<std::uint32_t> Binding::position(AxisId axis) const {
   const auto found = std::find(axes.begin(), axes.end(), axis);
@@ -64,16 +74,37 @@ Variables AxisValues::variables(const Binding& binding) const {
     const Reading& reading = *find(binding.axes[i], binding);
     const std::uint32_t position = binding.positions[i];
     const std::string& value = variables[axis.name] = reading.value(position);
-    if (axis.kind != Axis::Kind::kRange && axis.kind != Axis::Kind::kTable) {
-      const auto components = split_words(value, "/");
-      variables[axis.name + "_name"] = components.empty() ? value : components.back();
-    }
+    if (axis.gives_name()) variables[axis.name + "_name"] = last_name(value);
     for (std::size_t column = 0; column < reading.columns.size(); ++column) {
       variables[axis.name + "_" + reading.columns[column]] =
           reading.cells[position * reading.columns.size() + column];
     }
   }
   return variables;
+}
+
+std::optional<std::string> AxisValues::axis_variable(std::string_view name, const Binding& binding) const {
+  for (std::size_t i = 0; i < binding.axes.size(); ++i) {
+    const Axis& axis = definition_.axes[binding.axes[i]];
+    if (!name.starts_with(axis.name)) continue;
+    const Reading& reading = *find(binding.axes[i], binding);
+    const std::uint32_t position = binding.positions[i];
+    const std::string_view rest = name.substr(axis.name.size());
+    if (rest.empty()) return reading.value(position);
+    if (rest == "_name" && axis.gives_name()) return last_name(reading.value(position));
+    const auto column = std::find(reading.columns.begin(), reading.columns.end(), rest.substr(1));
+    if (rest[0] == '_' && column != reading.columns.end())
+      return reading.cells[position * reading.columns.size() + (column - reading.columns.begin())];
+  }
+  return std::nullopt;
+}
+
+std::string AxisValues::fill(std::string_view text, const Binding& binding) const {
+  return substitute(text, [&](std::string_view name) {
+    if (std::optional<std::string> value = axis_variable(name, binding)) return std::move(*value);
+    const auto found = definition_.variables.find(name);
+    return found != definition_.variables.end() ? found->second : value_in(variables(binding), name);
+  });
 }
 
 std::string AxisValues::label(AxisId axis, const Binding& binding) const {

@@ -36,6 +36,8 @@ class AxisValues {
 
   // The run's own variables, and `$axis`, `$axis_name` and `$axis_<column>` for each bound axis.
   Variables variables(const Binding& binding) const;
+  // As substitute() with those, but quick: it is asked for each output of each task.
+  std::string fill(std::string_view text, const Binding& binding) const;
   // The value of a bound axis. Of paths, only the components in which they differ.
   std::string label(AxisId axis, const Binding& binding) const;
 
@@ -46,6 +48,7 @@ class AxisValues {
     std::size_t shared_suffix = 0;
   };
 
+  std::optional<std::string> axis_variable(std::string_view name, const Binding& binding) const;
   void index(std::size_t reading);
   const Entry* find_entry(AxisId axis, const Binding& binding) const;
 

@@ -39,6 +39,9 @@ struct Axis {
   std::vector<AxisId> context;
   // Read when the first stage that uses it becomes ready. Late axes come after all others.
   bool late = false;
+
+  // Whether there is a $<axis>_name.
+  bool gives_name() const { return kind != Kind::kRange && kind != Kind::kTable; }
 };
 
 // The values of an axis, for one combination of the axes in its context.

@@ -53,10 +53,10 @@ Strings matching_paths(const std::string& pattern, const Strings& known_paths) {
   ::glob(escaped.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
   Strings paths;
   for (std::size_t i = 0; i < found.gl_pathc; ++i) {
-    const Path path = Path(found.gl_pathv[i]).lexically_normal();
+    const Path path = normal_path("/", found.gl_pathv[i]);
     std::error_code ignored;
     if (pattern.ends_with('/') && !std::filesystem::is_directory(path, ignored)) continue;
-    paths.push_back(path.has_filename() ? path : path.parent_path());
+    paths.push_back(path);
   }
   ::globfree(&found);
   return paths;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <iterator>
 
-#include "engine/substitute.h"
 #include "support/error.h"
 
 namespace fascicle {
@@ -173,20 +172,16 @@ std::string Graph::name(TaskId task) const {
 std::vector<Path> Graph::outputs(TaskId task) const {
   std::vector<Path> paths;
   if (stage(task).outputs.empty() || is_placeholder(task)) return paths;
-  const Variables known = variables(task);
-  for (const std::string& output : stage(task).outputs) {
-    const Path path = (Path(definition().folder) / substitute(output, known)).lexically_normal();
-    paths.push_back(path.has_filename() ? path : path.parent_path());
-  }
+  for (const std::string& output : stage(task).outputs)
+    paths.push_back(normal_path(definition().folder, values_.fill(output, binding(task))));
   return paths;
 }
 
 Resources Graph::resources(TaskId task) const {
   Resources resources = stage(task).resources;
   if (stage(task).resources_by_task.empty() || is_placeholder(task)) return resources;
-  const Variables known = variables(task);
   for (const auto& [key, text] : stage(task).resources_by_task)
-    set_resource(resources, key, substitute(text, known));
+    set_resource(resources, key, values_.fill(text, binding(task)));
   return resources;
 }
 

@@ -42,7 +42,7 @@ Strings substitute_all(const Strings& texts, const Variables& variables) {
 bool is_excepted(const Path& path, const std::string& pattern, const Path& folder) {
   if (pattern.find('/') == std::string::npos)
     return pattern == path.filename() || ::fnmatch(pattern.c_str(), path.filename().c_str(), 0) == 0;
-  const Path whole = (locate(pattern, folder) / "").lexically_normal().parent_path();
+  const Path whole = normal_path(folder, expand_home(pattern));
   return whole == path || ::fnmatch(whole.c_str(), path.c_str(), FNM_PATHNAME) == 0;
 }
 

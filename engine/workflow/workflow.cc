@@ -151,8 +151,7 @@ Workflow::AxisEntry parse_axis(const Node& node, VariableNames& names) {
   axis.column = text_or_empty(node.find("column"));
   if (const Node* check = node.find("check")) entry.check = field(*check);
   axis.check = entry.check.text;
-  if (axis.kind != Axis::Kind::kRange && axis.kind != Axis::Kind::kTable)
-    names.reserve(axis.name + "_name", node.place);
+  if (axis.gives_name()) names.reserve(axis.name + "_name", node.place);
   return entry;
 }
 

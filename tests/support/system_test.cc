@@ -95,6 +95,11 @@ TEST_F(Files, ReadingTellsAbsentFromUnreadable) {
   EXPECT_THROW(make_folders(file_ / "below"), Error);
 }
 
+TEST_F(Files, APathHasOneNormalForm) {
+  for (const char* path : {"b/c", "/a/b/c", "b//c/", "./b/x/../c", "../a/b/c/."})
+    EXPECT_EQ(normal_path("/a", path).native(), "/a/b/c") << path;
+}
+
 TEST_F(Processes, StreamsLargerThanAPipeDoNotBlock) {
   const std::string input(1 << 20, 'x');
   const Captured result = capture({{"sh", "-c", "echo problem >&2; cat; exit 3"}}, 60, input);
