@@ -37,6 +37,7 @@ std::vector<bool> choose_tasks(const Run& run, const std::string& pattern) {
 }  // namespace
 
 int logs_command(const std::string& word, const std::string& pattern, bool all) {
+  if (pattern.empty() && word.find('/') != std::string::npos) return logs_command("", word, all);
   const FoundRun found = find_run(Home::of_user(), word);
   const Run& run = found.run;
   const std::vector<bool> chosen = choose_tasks(run, pattern);

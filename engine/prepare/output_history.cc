@@ -34,6 +34,22 @@ bool still_as_left(const Attempt& attempt, const std::vector<Path>& outputs) {
   return attempt.outputs_stamp.empty() || attempt.outputs_stamp == stamp_outputs(outputs);
 }
 
+// The tasks that a run did not get to, although it made something that they wait for anew.
+std::vector<TaskId> overtaken_tasks(const Run& run) {
+  const Graph& graph = run.graph();
+  std::vector<bool> changed(graph.group_count());
+  std::vector<TaskId> overtaken;
+  for (TaskId task = 0; task < graph.size(); ++task) {
+    bool behind = false;
+    if (!is_done(run.state(task)))
+      graph.for_groups_awaited(task, [&](GroupId group) { behind = behind || changed[group]; });
+    if (behind || run.state(task) == TaskState::kSucceeded)
+      graph.for_groups_joined(task, [&](GroupId group) { changed[group] = true; });
+    if (behind && run.attempts(task).empty()) overtaken.push_back(task);
+  }
+  return overtaken;
+}
+
 class History {
  public:
   History(const Graph& graph, const std::unordered_map<std::string, TaskId>& owners)
@@ -45,10 +61,10 @@ class History {
     std::map<TaskId, std::vector<TaskId>> heirs;
     for (TaskId task = 0; task < earlier.size(); ++task) {
       if (run.state(task) != TaskState::kSucceeded && run.attempts(task).empty()) continue;
-      for (const Path& output : earlier.outputs(task)) {
-        if (const auto owner = owners_.find(output); owner != owners_.end())
-          heirs[task].push_back(owner->second);
-      }
+      if (std::vector<TaskId> found = heirs_of(earlier, task); !found.empty()) heirs[task] = std::move(found);
+    }
+    for (const TaskId task : overtaken_tasks(run)) {
+      for (const TaskId heir : heirs_of(earlier, task)) overtakers[heir].emplace(run.info.created, run.id());
     }
     for (const Attempt& attempt : heirs.empty() ? std::vector<Attempt>() : store.all_attempts(run)) {
       const auto found = heirs.find(attempt.task);
@@ -67,8 +83,18 @@ class History {
   }
 
   std::map<TaskId, LastWriter> writers;
+  std::map<TaskId, std::map<Time, RunId>> overtakers;
 
  private:
+  // Our tasks that have one of the earlier task's outputs.
+  std::vector<TaskId> heirs_of(const Graph& earlier, TaskId task) const {
+    std::vector<TaskId> heirs;
+    for (const Path& output : earlier.outputs(task)) {
+      if (const auto owner = owners_.find(output); owner != owners_.end()) heirs.push_back(owner->second);
+    }
+    return heirs;
+  }
+
   const Graph& graph_;
   const std::unordered_map<std::string, TaskId>& owners_;
 };
@@ -95,6 +121,12 @@ ExistingOutputs find_existing_outputs(const Graph& graph, const Home& home) {
   const auto tasks = std::count(existing.complete.begin(), existing.complete.end(), true);
   for (const Store& store : home.stores()) {
     store.for_runs_with_outputs([&](const Run& run) { return history.consult(store, run, tasks); });
+  }
+  for (const auto& [task, runs] : history.overtakers) {
+    const auto writer = history.writers.find(task);
+    const auto& [created, id] = *runs.rbegin();
+    if (writer != history.writers.end() && writer->second.started < created)
+      existing.made_otherwise[task] = fmt::format("run {} had not yet made their inputs anew", id);
   }
   for (auto& [task, writer] : history.writers) {
     if (writer.spoiled) existing.complete[task] = false;

@@ -157,6 +157,18 @@ def test_a_finished_subject_needs_no_lines_file():
     assert run_traced() == []
 
 
+def test_lines_from_an_earlier_run_tell_which_outputs_to_look_for():
+    workflow("""
+        axes: {part: {lines: parts}}
+        stages:
+          split: {run: TRACE; seq 2 >parts, outputs: parts}
+          fit: {each: part, after: split, run: TRACE; touch $part.out, outputs: $part.out}
+    """)
+    assert run_traced() == ["fit/1", "fit/2", "split"]
+    Path("2.out").unlink()
+    assert run_traced() == ["fit/2"]
+
+
 def test_lines_that_come_out_empty_fail_their_own_subject_until_mended():
     workflow(LATE)
     write("empty1")

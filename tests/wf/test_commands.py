@@ -84,7 +84,7 @@ def test_logs(failed):
         return [line.split()[1:4:2] for line in wf("logs", *words).stdout.splitlines() if "==>" in line]
 
     assert wf("logs").stdout == "==> fit/b, attempt 2: exit status 3 <==\nout b 2\nerr b\n"
-    assert wf("logs", "w", "fit/a").stdout == "out a 1\nerr a\n"
+    assert wf("logs", "w", "fit/a").stdout == wf("logs", "fit/a").stdout == "out a 1\nerr a\n"
     assert headers("w", "fit") == [["fit/a,", "1:"], ["fit/b,", "2:"]]
     assert headers("w", "*/b", "--all") == [["fit/b,", "1:"], ["fit/b,", "2:"]]
     assert "nothing was printed" in wf("logs", "w", "quiet/a").stderr

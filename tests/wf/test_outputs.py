@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from harness import wait_until
-from wf.steps import plan, refusal, run_traced, states, traced, wf, workflow, write
+from wf.steps import plan, refusal, run_traced, states, status, traced, wf, workflow, write
 
 STUDY = """
     params: {fibres: {default: 3}, title: {default: x}}
@@ -92,6 +92,19 @@ def test_outputs_made_in_another_way_are_kept_and_reported():
     assert "made when the commands were different" in wf("run", "w.yaml").stdout
     assert traced() == []
     assert run_traced("--force") == EVERYTHING
+    assert plan()["notes"] == []
+
+
+def test_outputs_that_an_unfinished_run_did_not_get_to_are_reported():
+    workflow(STUDY)
+    run_traced()
+    write("b.fail")
+    run_traced("--force", status=1)
+    write("b.out", "made elsewhere")
+    [note] = plan()["notes"]
+    assert f"outputs of group, made when run {status()['id']} had not yet made their inputs anew" in note
+    Path("b.fail").unlink()
+    wf("resume")
     assert plan()["notes"] == []
 
 
