@@ -22,6 +22,7 @@ add_subdirectory(support)
 add_subdirectory(engine)
 add_subdirectory(backends)
 add_subdirectory(cli)
+add_subdirectory(python)
 add_subdirectory(templates)
 add_subdirectory(gpu)
 

@@ -98,7 +98,9 @@ int Caller::finished(const Run& run) {
     fail_usage("job {} ({}) was {}", run.id(), name, state_name(run.state()));
   if (run.array_number(0) > 0) fail_usage("job {} ({}): {}", run.id(), name, list_failures(run));
   copy_error_log(run);
-  fail_usage("job {} ({}) failed: {}", run.id(), name, describe_ending(run.attempts(0).back()));
+  const Attempt& attempt = run.attempts(0).back();
+  throw Error(fmt::format("job {} ({}) failed: {}", run.id(), name, describe_ending(attempt)),
+              attempt.exit_status > 0 ? attempt.exit_status : kExitUsage);
 }
 
 }  // namespace fascicle::fsl_sub

@@ -37,7 +37,7 @@ int run(int argc, char** argv) {
     return 0;
   }
   const SiteFile file = load_site_file();
-  // Upstream exits with 1 for a bad site file alone.
+  // As upstream does, exit with 1 for a bad site file and with 2 for any other refusal.
   try {
     return act(options, file);
   } catch (const std::exception& error) {

@@ -62,11 +62,11 @@ class Calls:
         """Submits work that will fail. Locally there is then no id, and any number serves for a hold."""
         if not self.is_local:
             return self(line, *words)
-        return re.search(r"job (\d+)", self.refusal(line, *words))[1]
+        return re.search(r"job (\d+)", self.refusal(line, *words, status=None))[1]
 
     def refusal(self, line, *words, status=2):
         done = run("fsl_sub", *shlex.split(line), *words, status=status)
-        assert done.stdout == ""
+        assert done.stdout == "" and done.returncode != 0
         return done.stderr
 
     def states(self, job):

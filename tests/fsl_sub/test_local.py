@@ -65,7 +65,8 @@ def test_a_one_liner_is_named_after_its_last_command(local):
 
 def test_a_failed_command_shows_its_errors_and_prints_no_id(local):
     assert re.fullmatch(
-        r"bad\nfsl_sub: job \d+ \(sh\) failed: exit status 3\n", local.refusal("sh -c 'echo bad >&2; exit 3'")
+        r"bad\nfsl_sub: job \d+ \(sh\) failed: exit status 3\n",
+        local.refusal("sh -c 'echo bad >&2; exit 3'", status=3),
     )
     assert "no such program" in local.refusal("-n nosuch a")
 
