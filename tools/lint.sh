@@ -38,6 +38,7 @@ check clang-format xargs -0 "$FORMAT" --dry-run --Werror < <(files "${CPP[@]}")
 check shellcheck xargs -0 shellcheck --external-sources < <(files '*.sh' dev .ci/run)
 check ruff "$venv/bin/ruff" check --quiet
 check 'ruff format' "$venv/bin/ruff" format --quiet --check
-check mypy xargs -0 -r "$venv/bin/mypy" --cache-dir "$FASCICLE_BUILD/mypy" < <(files '*.py' ':!tests/')
+check mypy xargs -0 -r "$venv/bin/mypy" --cache-dir "$FASCICLE_BUILD/mypy" < <(files '*.py' ':!tests/' ':!python/')
+check 'mypy, the module' "$venv/bin/mypy" --cache-dir "$FASCICLE_BUILD/mypy-module" python/fsl_sub
 check clang-tidy xargs -0 -n 1 -P "$(nproc)" "$TIDY" -p "$FASCICLE_BUILD" --quiet < <(files '*.cc')
 exit "$status"

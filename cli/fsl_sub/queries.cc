@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/choose.h"
+#include "backends/schedulers.h"
 #include "cli/fsl_sub/jobs.h"
 #include "cli/fsl_sub/options.h"
 #include "engine/site/offers.h"
@@ -40,7 +41,9 @@ int delete_job(const SiteFile& file, const std::string& word) {
   const RunId id = parse_job_id(word);
   const std::unique_ptr<Backend> backend = choose_backend("", file);
   const std::optional<KnownJob> job = find_job(*backend, id);
-  if (!job) {
+  if (!job && backend->name() != "local" && id < kFirstRunId) {
+    make_scheduler(backend->name(), file)->cancel({{std::to_string(id)}});
+  } else if (!job) {
     warn(fmt::format("there is no job {} to delete", id));
   } else if (job->run.counts().active() > 0) {
     if (!job->backend) fail("job {} belongs to {}; delete it there", id, job->store.name());

@@ -1,8 +1,9 @@
-// fsl_sub_report: the state of a job's tasks, from our own records.
+// fsl_sub_report: the state of a job's tasks, from our own records where we have them.
 #include <algorithm>
 #include <array>
 
 #include "backends/choose.h"
+#include "backends/schedulers.h"
 #include "cli/fsl_sub/jobs.h"
 #include "cli/fsl_sub/options.h"
 
@@ -56,6 +57,36 @@ Report report_of(const KnownJob& job) {
   return report;
 }
 
+// Of a job that another program submitted. A scheduler lists only those tasks that have not ended.
+Report report_of_foreign(Scheduler& scheduler, RunId id) {
+  using Queued = QueueEntry::State;
+  const JobRef job{std::to_string(id)};
+  Report report{id};
+  for (const QueueEntry& entry : scheduler.poll()) {
+    if (entry.job.id != job.id) continue;
+    report.name = entry.name;
+    report.is_array = entry.job.element > 0;
+    report.tasks.push_back({std::max(entry.job.element, 1), entry.state == Queued::kRunning   ? "Running"
+                                                            : entry.state == Queued::kPending ? "Queued"
+                                                                                              : "Held"});
+  }
+  if (!report.tasks.empty()) return report;
+  for (const auto& [ended, ending] : scheduler.endings({job}, "/nonexistent"))
+    report.tasks.push_back({1, ending.outcome == Outcome::kSucceeded ? "Finished" : "Failed"});
+  return report;
+}
+
+Report find_report(RunId id) {
+  const SiteFile file = load_site_file();
+  const std::unique_ptr<Backend> backend = choose_backend("", file);
+  if (const std::optional<KnownJob> job = find_job(*backend, id)) return report_of(*job);
+  if (backend->name() != "local" && id < kFirstRunId) {
+    Report report = report_of_foreign(*make_scheduler(backend->name(), file), id);
+    if (!report.tasks.empty()) return report;
+  }
+  fail_usage("there is no record of a job {}; 'wf status' lists those that are known", id);
+}
+
 std::string time_text(Time time) { return time > 0 ? format_time(time, "%d/%m/%Y %H:%M:%S") : ""; }
 
 void print_for_people(const Report& report) {
@@ -101,9 +132,7 @@ int run(int argc, char** argv) {
   }
   if (options.words().size() != 1) fail_usage("give one job id; see --help");
   const RunId id = parse_job_id(options.words().front());
-  const std::optional<KnownJob> job = find_job(*choose_backend(""), id);
-  if (!job) fail_usage("there is no record of a job {}; 'wf status' lists those that are known", id);
-  Report report = report_of(*job);
+  Report report = find_report(id);
   if (options.has("subjob_id")) {
     const int number = parse_whole_number("--subjob_id", options.text("subjob_id"), 1);
     std::erase_if(report.tasks, [&](const TaskReport& task) { return task.number != number; });

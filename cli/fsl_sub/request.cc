@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/schedulers.h"
 #include "cli/fsl_sub/extras.h"
 #include "engine/site/offers.h"
 #include "engine/site/place.h"
@@ -183,8 +184,7 @@ void choose_amounts(const Cluster& cluster, const Supply& implied, const Supply&
   // cap.
   placement.memory_is_hint = !method.notify_ram_usage || (memory_open && cluster.backend == "sge");
   job.time = std::max(job.time, cut.time);
-  // Where Slurm does not track memory, each node claims to have 1M.
-  if (memory_open && cut.memory >= std::min(wish.memory, kGibibyte)) job.memory = cut.memory;
+  if (memory_open) job.memory = cut.memory;
   stage.auto_time = time_open && placement.queues.empty() && !placement.time_unstated;
   stage.auto_memory = memory_open && !placement.memory_is_hint;
 }
@@ -236,6 +236,7 @@ void request_from(const Cluster& cluster, const Options& options, const Work& wo
       .memory = memory_of(amounts, cluster),
       .time = amounts.time};
   if (stage.resources.gpus > 0) ask_for_coprocessor(cluster, options, placement);
+  make_scheduler(cluster.backend, cluster.file)->inherit(stage.resources, placement);
   choose_amounts(cluster, implied, ruled, stage);
 }
 

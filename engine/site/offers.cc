@@ -27,6 +27,11 @@ void add_cap(Offer& offer, Kind kind, std::int64_t amount, const std::string& na
   if (amount > 0) offer.caps.push_back({kind, amount, name});
 }
 
+bool takes(const Strings& allowed, const std::string& given, const std::string& by_default) {
+  return allowed.empty() ||
+         std::find(allowed.begin(), allowed.end(), given.empty() ? by_default : given) != allowed.end();
+}
+
 // Where an offer stands for several queues, the scheduler may insist that a job fit every one.
 void add_scheduler_facts(Offer& offer, const Site& site, const Placement& placement) {
   Strings plain_names;
@@ -37,6 +42,8 @@ void add_scheduler_facts(Offer& offer, const Site& site, const Placement& placem
     add_cap(offer, Kind::kTime, queue->max_time, "queue " + name);
     add_cap(offer, Kind::kCpus, queue->max_cpus, "queue " + name);
     add_cap(offer, Kind::kMemory, queue->max_memory, "queue " + name);
+    offer.open = offer.open && takes(queue->qos, placement.qos, site.default_qos) &&
+                 takes(queue->accounts, placement.account, site.default_account);
     offer.default_time = std::max(offer.default_time, queue->default_time);
     offer.default_memory_per_cpu = queue->default_memory_per_cpu;
     if (offer.settings.slot_size == 0) offer.settings.slot_size = queue->max_memory_per_cpu;
@@ -54,6 +61,7 @@ Offer discovered_offer(const Queue& queue) {
   Offer offer{{queue.name}, {.is_default = queue.is_default}};
   offer.has_gpus = queue.max_gpus > 0;
   offer.gpu_only = queue.gpu_only;
+  offer.open = !queue.only_by_name;
   offer.caps.push_back({Kind::kGpus, queue.max_gpus, "queue " + queue.name});
   return offer;
 }

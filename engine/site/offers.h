@@ -26,6 +26,7 @@ struct Offer {
   Bytes default_memory_per_cpu = 0;
   bool has_gpus = false;
   bool gpu_only = false;
+  bool open = true;  // to a job of this QoS and account that does not name it
   std::vector<Cap> caps;
 
   // Capacity::kUnlimited if nothing caps it.

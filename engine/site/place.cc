@@ -99,6 +99,7 @@ std::vector<Offer> suitable_offers(const Site& site, const SiteFile& file, const
     const Classes classes = accepted_classes(coprocessor_of(file, placement), placement);
     narrow(offers, [&](const Offer& offer) { return offers_class(offer, classes, placement); });
   }
+  narrow(offers, [](const Offer& offer) { return offer.open; });
   if (!placement.parallel_env.empty()) {
     narrow(offers, [&](const Offer& offer) {
       return contains(offer.settings.parallel_envs, placement.parallel_env);
@@ -170,7 +171,8 @@ void settle_time(Placed& placed, const std::vector<Offer>& offers, const MethodO
 }
 
 void settle_memory(Placed& placed, const Site& site, const Offer& offer, const MethodOptions& options) {
-  if (std::exchange(placed.placement.memory_is_hint, false)) placed.resources.memory = 0;
+  if (std::exchange(placed.placement.memory_is_hint, false) || site.memory_unknown)
+    placed.resources.memory = 0;
   placed.allowed_memory = placed.resources.memory > 0 ? placed.resources.memory
                                                       : offer.default_memory_per_cpu * placed.resources.cpus;
   if (placed.placement.memory_resources.empty())

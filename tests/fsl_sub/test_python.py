@@ -111,7 +111,8 @@ def test_an_fsl_pipe_pipeline(slurm, python):
             open(loud, "w").write(open(doubled).read().upper())
 
         if __name__ == "__main__":
-            tree = FileTree.from_string("{subject}\\n  raw.txt\\n  doubled.txt\\n  loud.txt", top_level="data")
+            layout = "{subject}\\n  raw.txt\\n  doubled.txt\\n  loud.txt"
+            tree = FileTree.from_string(layout, top_level="data")
             pipeline.cli(tree.update_glob("raw"), cli_arguments=[])
         """,
         peers_python(),

@@ -34,7 +34,8 @@ method: sge
 method_opts:
   sge: {large_job_split_pe: smp, ram_resources: [h_vmem], affinity_type: null, projects: false}
 queues:
-  veryshort.q: &queue {time: 30, max_size: 16, slot_size: 2, max_slots: 8, map_ram: true, parallel_envs: [smp]}
+  veryshort.q: &queue
+    {time: 30, max_size: 16, slot_size: 2, max_slots: 8, map_ram: true, parallel_envs: [smp]}
   short.q: {<<: *queue, time: 240, default: true}
   long.q: {<<: *queue, time: 10080, slot_size: 4, max_slots: 4}
   cuda.q: {<<: *queue, time: 1440, copros: {cuda: {max_quantity: 2}}}

@@ -75,6 +75,21 @@ TEST_F(Placing, NamesTheLimitThatAJobCanNeverMeet) {
   EXPECT_NE(refusal({.cpus = 3}, {.ranks = 3}), "no error");
 }
 
+TEST_F(Placing, PassesOverQueuesThatWouldNotTakeTheJob) {
+  site.default_qos = "normal";
+  site.queues[2].qos = {"high"};
+  EXPECT_EQ(queue({}), "long");
+  EXPECT_EQ(queue({}, {.qos = "high"}), "short");
+  site.queues[3].only_by_name = true;
+  EXPECT_EQ(queue({}), "express");
+  EXPECT_EQ(queue({}, {.queues = {"long"}}), "long");
+}
+
+TEST_F(Placing, AsksForNoMemoryWhereTheSchedulerKnowsOfNone) {
+  site.memory_unknown = true;
+  EXPECT_EQ(placed({.memory = kGibibyte}).resources.memory, 0);
+}
+
 TEST_F(Placing, KeepsTheNamedQueuesThatFit) {
   EXPECT_EQ(queue({.time = 2 * kHour}, {.queues = {"express", "short", "long"}}), "short,long");
 }
