@@ -18,5 +18,20 @@ function(xfibres_add_cpu_targets library source)
   endforeach()
 endfunction()
 
+# xfibres_add_cuda_target(LIBRARY SOURCE) does the same for the GPU.
+function(xfibres_add_cuda_target library source)
+  target_sources(${library} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES
+    LANGUAGE CUDA
+    COMPILE_DEFINITIONS XF_TARGET=gpu
+    COMPILE_OPTIONS "--expt-relaxed-constexpr;--ftz=true;--prec-div=false;--prec-sqrt=false")
+  target_compile_definitions(${library} PUBLIC XF_HAS_CUDA)
+  target_link_libraries(${library} PRIVATE CUDA::cudart_static)
+endfunction()
+
 fascicle_library(xfibres_sampler SOURCES sampler.cc job.cc cpu/cpu_sampler.cc PUBLIC support)
 xfibres_add_cpu_targets(xfibres_sampler cpu/kernel.cc)
+if(FASCICLE_HAS_CUDA)
+  target_sources(xfibres_sampler PRIVATE cuda/gpu_sampler.cc)
+  xfibres_add_cuda_target(xfibres_sampler cuda/kernels.cu)
+endif()

@@ -19,7 +19,7 @@ Job make_job(const Problem& problem) {
     fail("a burn-in of {} and {} jumps, sampled every {} and adapted every {}, give no samples",
          settings.burn_in, settings.jumps, settings.sample_every, settings.update_proposal_every);
   }
-  return {settings, problem.layout(), static_cast<int>(volumes)};
+  return {settings, problem.layout(), static_cast<int>(volumes), problem.start_only};
 }
 
 std::vector<float> scaled_gradients(const Problem& problem) {

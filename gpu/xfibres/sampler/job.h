@@ -12,6 +12,7 @@ struct Job {
   Settings settings;
   ResultLayout layout;
   int volumes;
+  bool start_only;
   const float* gradients;  // [3][volumes]: each direction times the root of its b-value
   VoxelBatch voxels;
   float* results;

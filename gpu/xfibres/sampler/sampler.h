@@ -89,6 +89,7 @@ struct Problem {
   std::vector<Gradient> gradients;
   bool grad_dev = false;  // whether batches carry it
   bool scalar_samples = false;
+  bool start_only = false;  // no chain is run, and every sample is its starting point
 
   ResultLayout layout() const { return {settings, scalar_samples}; }
 };

@@ -14,7 +14,7 @@
 #define XF_INLINE_LAMBDA __attribute__((always_inline))
 #define XF_KEEP_LOOP
 #define XF_UNROLL
-#define XF_UNROLL_FULLY _Pragma("GCC unroll 16")
+#define XF_UNROLL_FULLY _Pragma("GCC unroll 32")
 
 namespace fascicle::xfibres {
 inline namespace XF_TARGET {
@@ -37,6 +37,8 @@ XF_INLINE Bits to_bits(Value x) { return __builtin_bit_cast(Bits, x); }
 XF_INLINE Value from_bits(Bits x) { return __builtin_bit_cast(Value, x); }
 XF_INLINE Value to_value(Bits x) { return __builtin_convertvector(__builtin_bit_cast(Integers, x), Value); }
 XF_INLINE float first_lane(Value x) { return x[0]; }
+
+XF_INLINE bool unanimous(bool decision) { return decision; }
 
 XF_INLINE Bits lane_index(int step) {
   Bits index{};
@@ -62,12 +64,24 @@ XF_INLINE Value polynomial(Value x, float constant, Higher... higher) {
   return mul_add(polynomial(x, higher...), x, constant);
 }
 
+XF_INLINE Value gather(const float* values, Bits index) {
+  Value result{};
+  for (int lane = 0; lane < kLanes; ++lane) result[lane] = values[index[lane]];
+  return result;
+}
+
 XF_INLINE Value absolute(Value x) { return from_bits(to_bits(x) & 0x7fffffffU); }
 XF_INLINE Value reciprocal(Value x) { return 1.0F / x; }
 
 XF_INLINE Value square_root(Value x) {
+#if defined(__AVX512DQ__)
+  return _mm512_maskz_sqrt_ps(0xffff, x);
+#elif defined(__AVX2__)
+  return _mm256_sqrt_ps(x);
+#else
   for (int lane = 0; lane < kLanes; ++lane) x[lane] = __builtin_sqrtf(x[lane]);
   return x;
+#endif
 }
 
 // Adding this leaves a number below 2^22 rounded to an integer, in the low bits.
@@ -136,6 +150,11 @@ class Sum {
     parts_[kParts - 1] = newest;
   }
 
+  XF_INLINE void multiply(float factor) {
+#pragma GCC unroll 8
+    for (Value& part : parts_) part *= factor;
+  }
+
   XF_INLINE float total() {
 #pragma GCC unroll 8
     for (int half = kParts / 2; half > 0; half /= 2) {
@@ -164,6 +183,8 @@ class Sum {
   Value parts_[kParts] = {};
 };
 
+inline constexpr int kMaxTotals = 224;
+
 // One thread, whose rows all lie in scratch memory.
 class CpuTeam {
  public:
@@ -189,10 +210,12 @@ class CpuTeam {
   }
   XF_INLINE StoredRow new_stored_rows(int count) { return take(count * steps_); }
   XF_INLINE StoredRow stored_row(StoredRow first, int index) const { return first + index * steps_; }
-  XF_INLINE Slots* new_matrix(int columns) {
-    return reinterpret_cast<Slots*>(take(columns * Slots::steps(32)));
+
+  XF_INLINE void clear_padding(Row row, int volumes) const {
+    for (int step = volumes / kLanes; step < steps_; ++step) {
+      row[step] = volume_index(step) < static_cast<std::uint32_t>(volumes) ? row[step] : Value{};
+    }
   }
-  XF_INLINE static Slots& column(Slots* matrix, int index) { return matrix[index]; }
 
   XF_INLINE Value load(const float* values, int count, int step) const {
     Value loaded{};
@@ -205,6 +228,20 @@ class CpuTeam {
   template <int kDepth>
   XF_INLINE float total(Sum<kDepth>& sum) const {
     return sum.total();
+  }
+
+  template <int kDepth>
+  XF_INLINE bool total_if_below(Sum<kDepth>& sum, float limit, float& result) const {
+    const float candidate = sum.total();
+    if (!(candidate < limit)) return false;
+    result = candidate;
+    return true;
+  }
+
+  template <int kCount>
+  XF_INLINE const float* totals(Sum<1> (&sums)[kCount]) {
+    for (int n = 0; n < kCount; ++n) totals_[n] = sums[n].total();
+    return totals_;
   }
 
   XF_INLINE float largest(Value x) const {
@@ -221,6 +258,7 @@ class CpuTeam {
 
   int steps_;
   Value* free_;
+  float totals_[kMaxTotals];
 };
 
 }  // namespace XF_TARGET

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #define XF_INLINE __device__ __forceinline__
 #define XF_FUNCTION __device__ __forceinline__
@@ -23,8 +24,11 @@ using Bits = std::uint32_t;
 XF_INLINE Value splat(float x) { return x; }
 XF_INLINE Value to_value(Bits x) { return static_cast<float>(x); }
 XF_INLINE float first_lane(Value x) { return x; }
+// Tells the compiler that all lanes decide alike, which spares it the code for a warp that splits.
+XF_INLINE bool unanimous(bool decision) { return __all_sync(kWholeWarp, decision); }
 XF_INLINE Bits lane_index(int /*step*/) { return threadIdx.x % kLanes; }
 XF_INLINE Value mul_add(Value a, Value b, Value c) { return fmaf(a, b, c); }
+XF_INLINE Value gather(const float* values, Bits index) { return values[index]; }
 XF_INLINE Value absolute(Value x) { return fabsf(x); }
 XF_INLINE Value reciprocal(Value x) { return __fdividef(1.0F, x); }
 XF_INLINE Value square_root(Value x) { return sqrtf(x); }
@@ -61,126 +65,160 @@ class Slots {
 template <int kDepth>
 struct Sum {
   XF_INLINE void add_product(Value a, Value b) { part = fmaf(a, b, part); }
+  XF_INLINE void multiply(float factor) { part *= factor; }
   float part = 0;
 };
 
-// What both kinds of team share. A lane touches only its own words of scratch memory, so that needs no
-// barriers; a warp's share of a row is contiguous.
+inline constexpr int kMaxTotals = 224;
+inline constexpr int kTeamSharedBytes = 2048;  // at most, besides its scratch
+
+// A block of one or more warps. A lane touches only its own words of scratch memory, so that needs no
+// barriers. With kSteps, a Row is that many registers of each thread; with 0 it has any length and lies in
+// memory.
+template <int kSteps>
 class GpuTeam {
  public:
   struct StoredRow {
     XF_INLINE Value& operator[](int step) const { return own[step * kLanes]; }
     float* own;
   };
+  struct RegisterRow {
+    XF_INLINE Value& operator[](int step) { return values[step]; }
+    XF_INLINE Value operator[](int step) const { return values[step]; }
+    Value values[kSteps > 0 ? kSteps : 1];
+  };
+  using Row = std::conditional_t<kSteps == 0, StoredRow, RegisterRow>;
 
+  XF_INLINE GpuTeam(int warps, int steps, float* warp_scratch)
+      : warps_(warps), steps_(steps), free_(warp_scratch + lane_index(0)) {}
+
+  XF_INLINE int steps() const { return kSteps > 0 ? kSteps : steps_; }
+  XF_INLINE Bits volume_index(int step) const { return threadIdx.x * steps() + step; }
   XF_INLINE bool leads() const { return threadIdx.x == 0; }
 
- protected:
-  XF_INLINE explicit GpuTeam(float* scratch) : free_(scratch + lane_index(0)) {}
+  XF_INLINE Row new_row() {
+    if constexpr (kSteps == 0) {
+      return new_stored_rows(1);
+    } else {
+      return {};
+    }
+  }
+  XF_INLINE static void move_row(Row& to, const RegisterRow& from) { to = from; }
+  XF_INLINE StoredRow new_stored_rows(int count) { return {take(count * steps())}; }
+  XF_INLINE StoredRow stored_row(StoredRow first, int index) const { return {&first[index * steps()]}; }
 
+  XF_INLINE void clear_padding(Row& row, int volumes) const {
+    if (volumes == warps_ * kLanes * steps()) return;
+    XF_UNROLL
+    for (int step = 0; step < steps(); ++step) row[step] = volume_index(step) < volumes ? row[step] : 0;
+  }
+
+  XF_INLINE Value load(const float* values, int count, int step) const {
+    return volume_index(step) < count ? values[volume_index(step)] : 0;
+  }
+
+  template <int kDepth>
+  XF_INLINE float total(Sum<kDepth>& sum) {
+    return across_block(sum.part, [](float a, float b) { return a + b; });
+  }
+
+  // For a sum of squares. Since Ampere one instruction adds up the integers of a warp, and as shares of the
+  // limit the terms fit in fixed point.
+  template <int kDepth>
+  XF_INLINE bool total_if_below(Sum<kDepth>& sum, float limit, float& result) {
+    if (warps_ == 1) {
+      constexpr unsigned kWhole = 1U << 23U;  // a unit in the last place of [1, 2) is one part of this
+      const float one_plus_share = fminf(fmaf(sum.part, reciprocal(limit), 1), 2);
+      const unsigned parts = warp_total(__float_as_uint(one_plus_share)) - kLanes * __float_as_uint(1);
+      if (parts >= kWhole) return false;
+      result = parts >= kWhole / 4 ? static_cast<float>(parts) * (limit * (1.0F / kWhole)) : total(sum);
+      return true;
+    }
+    const float candidate = total(sum);
+    if (!unanimous(candidate < limit)) return false;
+    result = candidate;
+    return true;
+  }
+
+  // For a team of one warp. Each exchange halves the sums that a lane is left with, so that 32 of them take
+  // 31 shuffles and not 160.
+  template <int kCount>
+  XF_INLINE const float* totals(Sum<1> (&sums)[kCount]) {
+    float* const results = shared_totals();
+    __syncwarp();
+    XF_UNROLL
+    for (int first = 0; first < kCount; first += kLanes) {
+      results[first + lane_index(0)] = fold<1>(sums, first);
+    }
+    __syncwarp();
+    return results;
+  }
+
+  XF_INLINE float largest(Value x) {
+    return across_block(x, [](float a, float b) { return fmaxf(a, b); });
+  }
+
+ private:
   XF_INLINE float* take(int steps) {
     free_ += steps * kLanes;
     return free_ - steps * kLanes;
   }
 
+  // Sum number first + lane - lane % kStride, added up over the lanes that are multiples of kStride apart.
+  template <int kStride, int kCount>
+  XF_INLINE static float fold(Sum<1> (&sums)[kCount], int first) {
+    if constexpr (kStride == kLanes) {
+      return first < kCount ? sums[first].part : 0;
+    } else {
+      if (first >= kCount) return 0;
+      const float low = fold<2 * kStride>(sums, first);
+      const float high = fold<2 * kStride>(sums, first + kStride);
+      const bool upper = (lane_index(0) & kStride) != 0;
+      return (upper ? high : low) + __shfl_xor_sync(kWholeWarp, upper ? low : high, kStride);
+    }
+  }
+
+  XF_INLINE static unsigned warp_total(unsigned x) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(kWholeWarp, x);
+#else
+    for (int distance = kLanes / 2; distance > 0; distance /= 2)
+      x += __shfl_xor_sync(kWholeWarp, x, distance);
+    return x;
+#endif
+  }
+
+  // Every thread gets the same bits.
   template <typename Combine>
-  XF_INLINE static float across_warp(float x, Combine combine) {
+  XF_INLINE float across_block(float x, Combine combine) {
     XF_UNROLL
     for (int distance = kLanes / 2; distance > 0; distance /= 2) {
       x = combine(x, __shfl_xor_sync(kWholeWarp, x, distance));
     }
-    return x;
-  }
-
-  struct Add {
-    XF_INLINE float operator()(float a, float b) const { return a + b; }
-  };
-  struct Larger {
-    XF_INLINE float operator()(float a, float b) const { return fmaxf(a, b); }
-  };
-
- private:
-  float* free_;
-};
-
-// One warp, with rows of any length in scratch memory.
-class WarpTeam : public GpuTeam {
- public:
-  using Row = StoredRow;
-
-  XF_INLINE WarpTeam(int volumes, float* scratch)
-      : GpuTeam(scratch), steps_((volumes + kLanes - 1) / kLanes) {}
-
-  XF_INLINE int steps() const { return steps_; }
-  XF_INLINE Bits volume_index(int step) const { return step * kLanes + threadIdx.x; }
-  XF_INLINE Value load(const float* values, int count, int step) const {
-    return volume_index(step) < count ? values[volume_index(step)] : 0;
-  }
-
-  XF_INLINE Row new_row() { return new_stored_rows(1); }
-  XF_INLINE StoredRow new_stored_rows(int count) { return {take(count * steps_)}; }
-  XF_INLINE StoredRow stored_row(StoredRow first, int index) const { return {&first[index * steps_]}; }
-  XF_INLINE Slots* new_matrix(int columns) { return reinterpret_cast<Slots*>(take(columns)); }
-  XF_INLINE static Slots& column(Slots* matrix, int index) { return matrix[index * kLanes]; }
-
-  template <int kDepth>
-  XF_INLINE float total(Sum<kDepth>& sum) const {
-    return across_warp(sum.part, Add());
-  }
-  XF_INLINE float largest(Value x) const { return across_warp(x, Larger()); }
-
- private:
-  int steps_;
-};
-
-// A block of one or more warps, in which a row is kSteps registers of each thread.
-template <int kSteps>
-class BlockTeam : public GpuTeam {
- public:
-  struct Row {
-    XF_INLINE Value& operator[](int step) { return values[step]; }
-    XF_INLINE Value operator[](int step) const { return values[step]; }
-    Value values[kSteps];
-  };
-
-  XF_INLINE BlockTeam(float* scratch, int stored_rows)
-      : GpuTeam(scratch + warp() * stored_rows * kSteps * kLanes) {}
-
-  XF_INLINE static constexpr int steps() { return kSteps; }
-  XF_INLINE Bits volume_index(int step) const { return threadIdx.x * kSteps + step; }
-  XF_INLINE Value load(const float* values, int count, int step) const {
-    return volume_index(step) < count ? values[volume_index(step)] : 0;
-  }
-
-  XF_INLINE Row new_row() { return {}; }
-  XF_INLINE static void move_row(Row& to, const Row& from) { to = from; }
-  XF_INLINE StoredRow new_stored_rows(int count) { return {take(count * kSteps)}; }
-  XF_INLINE StoredRow stored_row(StoredRow first, int index) const { return {&first[index * kSteps]}; }
-
-  template <int kDepth>
-  XF_INLINE float total(Sum<kDepth>& sum) {
-    return across_block(sum.part, Add());
-  }
-  XF_INLINE float largest(Value x) { return across_block(x, Larger()); }
-
- private:
-  XF_INLINE static int warp() { return threadIdx.x / kLanes; }
-
-  template <typename Combine>
-  XF_INLINE float across_block(float x, Combine combine) {
-    x = across_warp(x, combine);
-    if (blockDim.x == kLanes) return x;
+    if (warps_ == 1) return x;
     // With two sets of words used in turn, one barrier is enough.
-    __shared__ float parts[2][kMaxWarps];
-    turn_ ^= 1;
-    if (lane_index(0) == 0) parts[turn_][warp()] = x;
+    float* const parts = warp_results() + (turn_ ^= kMaxWarps);
+    if (lane_index(0) == 0) parts[threadIdx.x / kLanes] = x;
     __syncthreads();
-    x = parts[turn_][0];
-#pragma unroll 1
-    for (int other = 1; other < blockDim.x / kLanes; ++other) x = combine(x, parts[turn_][other]);
+    x = parts[0];
+    XF_KEEP_LOOP
+    for (int warp = 1; warp < warps_; ++warp) x = combine(x, parts[warp]);
     return x;
   }
 
+  XF_INLINE static float* warp_results() {
+    __shared__ float results[2 * kMaxWarps];
+    return results;
+  }
+
+  XF_INLINE static float* shared_totals() {
+    __shared__ float totals[kMaxTotals];
+    return totals;
+  }
+
+  int warps_;
+  int steps_;
+  float* free_;
   int turn_ = 0;
 };
 

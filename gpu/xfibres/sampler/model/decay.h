@@ -1,77 +1,68 @@
 // How a compartment's signal falls with diffusion weighting.
 #pragma once
 
+#include <cmath>
+
 #include "gpu/xfibres/sampler/model/lanes.h"
 
 namespace fascicle::xfibres {
 inline namespace XF_TARGET {
 
-// The signal as a function of b and of x, which is b for the ball and b cos² for a fibre.
+// Below this spread of diffusivities the decay is taken as exponential.
+inline constexpr float kLeastSpread = 1e-5F;
+
+// Model 3's fibres have this diffusivity along their axis, and `r` times as much across it.
+XF_INLINE float axial_diffusivity(float d, float r) { return 3 * d / (1 + 2 * r); }
+
+// The signal as a function of t, which is `stretch` times the root of b, and for a fibre also times the
+// cosine between gradient and axis. The caller folds `stretch` into the axis, which spares a multiplication.
 struct Decay {
   enum Form {
-    kExponential,  // 2^(rate x + radial_rate b)
-    kPower,        // (1 + scale x)^-shape
-    kSeries,       // the same where the shape is so large that it would magnify the rounding of 1 + scale x
+    kExponential,  // 2^-t², and for a zeppelin 2^(-t² - weight b)
+    kPower,        // (1 + t²)^-weight
+    kSeries,       // the same, where the weight is so large that it would magnify the rounding of 1 + t²
   };
-
-  XF_INLINE static Decay exponential(float d) { return {kExponential, -kLog2E * d, 0, 0, 0}; }
 
   // Gamma-distributed diffusivities.
   XF_INLINE static Decay gamma(float d, float d_std) {
-    if (d_std < 1e-5F) return exponential(d);
-    const float ratio = d_std / d;
-    const float shape = 1 / (ratio * ratio);
-    return {shape < 32 ? kPower : kSeries, -kLog2E * d, 0, d_std * ratio, shape};
+    if (d_std < kLeastSpread) return {kExponential, sqrtf(kLog2E * d), 0};
+    const float ratio = d / d_std;
+    return {ratio * ratio < 24 ? kPower : kSeries, d_std / sqrtf(d), ratio * ratio};
   }
 
-  XF_INLINE static Decay ball(int model, float d, float d_std) {
-    return model == 1 ? exponential(d) : gamma(d, d_std);
+  XF_INLINE static Decay zeppelin(float d, float r) {
+    const float rate = kLog2E * axial_diffusivity(d, r);
+    return {kExponential, sqrtf(rate * (1 - r)), rate * r};
   }
 
-  // `r` is model 3's ratio of radial to axial diffusivity.
-  XF_INLINE static Decay fibre(int model, float d, float d_std, float r) {
-    if (model != 3) return ball(model, d, d_std);
-    const float axial_rate = -kLog2E * 3 * d / (1 + 2 * r);
-    return {kExponential, axial_rate * (1 - r), axial_rate * r, 0, 0};
-  }
+  // The chain may be given a faster stand-in for this class, which needs the largest root of b.
+  XF_INLINE static Decay prepare(const Decay& decay, float /*reach*/) { return decay; }
 
-  template <Form kForm>
-  struct Known {};
+  XF_INLINE Value power(Value t) const { return fast_exp2(-weight * fast_log2(mul_add(t, t, 1.0F))); }
 
-  // Calls body(Known<form>), so that a loop inside it need not branch on the form.
+  // Calls body(signal), with signal(t, root of b), so that a loop inside it need not branch on the form.
+  // The caller says whether this is a zeppelin, because a GPU kernel may know that as a constant.
   template <typename Body>
-  XF_INLINE void with_form(Body body) const {
-    if (form == kPower) {
-      body(Known<kPower>());
+  XF_INLINE void with_signal(bool is_zeppelin, Body body) const {
+    const float w = weight;
+    if (is_zeppelin) {
+      body([w](Value t, Value root_b)
+               XF_INLINE_LAMBDA { return fast_exp2(mul_add(t, -t, root_b * (root_b * -w))); });
+    } else if (form == kPower) {
+      body([decay = *this](Value t, Value) XF_INLINE_LAMBDA { return decay.power(t); });
     } else if (form == kSeries) {
-      body(Known<kSeries>());
+      // The series of ln(1 + u) ends on a positive term, so beyond its range the signal is rightly zero.
+      body([g = -kLog2E * w](Value t, Value) XF_INLINE_LAMBDA {
+        return fast_exp2(t * t * polynomial(t * t, g, g * -0.5F, g * (1.0F / 3), g * -0.25F, g * 0.2F));
+      });
     } else {
-      body(Known<kExponential>());
+      body([](Value t, Value) XF_INLINE_LAMBDA { return fast_exp2(t * -t); });
     }
   }
 
-  XF_INLINE Value log2_signal(Known<kExponential> /*form*/, Value x, Value b) const {
-    return mul_add(x, rate, b * radial_rate);
-  }
-  XF_INLINE Value log2_signal(Known<kPower> /*form*/, Value x, Value /*b*/) const {
-    return -shape * fast_log2(mul_add(x, scale, 1.0F));
-  }
-  // The series of ln(1 + u) / u ends on a positive term, so beyond its range the signal is zero, as it should
-  // be.
-  XF_INLINE Value log2_signal(Known<kSeries> /*form*/, Value x, Value /*b*/) const {
-    return x * polynomial(x * scale, rate, rate * -0.5F, rate * (1.0F / 3), rate * -0.25F, rate * 0.2F);
-  }
-  XF_INLINE Value log2_signal(Value x, Value b) const {
-    Value result{};
-    with_form([&](auto known) XF_INLINE_LAMBDA { result = log2_signal(known, x, b); });
-    return result;
-  }
-
   Form form;
-  float rate;  // the slope of log2_signal in x, at 0
-  float radial_rate;
-  float scale;
-  float shape;
+  float stretch;
+  float weight;
 };
 
 }  // namespace XF_TARGET

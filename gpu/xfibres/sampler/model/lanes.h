@@ -17,8 +17,10 @@
 #endif
 
 // Unrolling lets a GPU keep rows in registers.
+// NOLINTBEGIN(bugprone-macro-parentheses): `step` is a declaration
 #define XF_FOR_STEPS(step, team) XF_UNROLL for (int step = 0; (step) < (team).steps(); ++(step))
 #define XF_FOR_SLOTS(step, count) for (int step = 0; (step) < Slots::steps(count); ++(step))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace fascicle::xfibres {
 inline namespace XF_TARGET {
@@ -47,9 +49,18 @@ XF_INLINE Value wrapped(Value angle) {
   return mul_add(nearest_integer(angle * (0.5F / kPi)), -2 * kPi, angle);
 }
 
-// ln(I0(z)) - z for z >= 0, with an absolute error of 2e-5. For large z it tends to -ln(2 pi z) / 2.
-XF_INLINE Value ln_scaled_bessel(Value z) {
-  const Value t = reciprocal(mul_add(z, 1.0F / 3, 1.0F));
+// For x >= 0. Relative error 1e-6.
+XF_INLINE Value fast_atan(Value x) {
+  const Value t = x > 1.0F ? reciprocal(x) : x;
+  const Value angle = t * polynomial(t * t, 0.999999349F, -0.333265169F, 0.198814984F, -0.134872452F,
+                                     0.0838720711F, -0.0370136916F, 0.00786358481F);
+  return x > 1.0F ? kPi / 2 - angle : angle;
+}
+
+// ln(I0(z)) - z for z = x factor >= 0, with an absolute error of 2e-5. For large z it tends to -ln(2 pi z)
+// / 2.
+XF_INLINE Value ln_scaled_bessel(Value x, float factor) {
+  const Value t = reciprocal(mul_add(x, factor * (1.0F / 3), 1.0F));
   const Value rest = polynomial(mul_add(t, 2.0F, -1.0F), -1.06812298F, 0.640211408F, 0.440983232F,
                                 0.267109595F, -0.107819373F, -0.343316148F, -0.0324627759F, 0.281676858F,
                                 0.050190898F, -0.145617097F, -0.0169016412F, 0.0340577236F);

@@ -6,6 +6,8 @@
 namespace fascicle::xfibres {
 inline namespace XF_TARGET {
 
+using Squares = Sum<2>;
+
 // The *misfit* is the sum of squared residuals for Gaussian noise, whose energy is N/2 times its logarithm.
 // For Rician noise it is the energy itself, less the terms that only y and tau enter.
 template <typename Team>
@@ -16,37 +18,32 @@ class Likelihood {
   XF_INLINE Likelihood(const Job& job, float tau)
       : rician_(job.settings.rician), exponent_(2 * kLog2E / static_cast<float>(job.volumes)), tau_(tau) {}
 
-  // The residuals are base - weight * shape: every move can be put in that form.
-  XF_INLINE float misfit(Team& team, const Row& y, const Row& base, float weight, const Row& shape) const {
-    Sum<2> sum;
+  // Moves to these residuals if that raises the energy by less than `allowance`.
+  XF_INLINE bool accept(Team& team, const Row& y, const Row& residuals, Squares squares, float allowance) {
     if (rician_) {
-      XF_FOR_STEPS(i, team) {
-        const Value residual = mul_add(shape[i], -weight, base[i]);
-        const Value bessel = ln_scaled_bessel(absolute(tau_ * y[i] * (y[i] - residual)));
-        sum.add_product(mul_add(residual * residual, 0.5F * tau_, -bessel), splat(1.0F));
-      }
-    } else {
-      XF_FOR_STEPS(i, team) {
-        const Value residual = mul_add(shape[i], -weight, base[i]);
-        sum.add_product(residual, residual);
-      }
+      const float misfit = rician_misfit(team, y, residuals, squares);
+      if (!unanimous(misfit < misfit_ + allowance)) return false;
+      misfit_ = misfit;
+      return true;
     }
-    return team.total(sum);
+    const float growth = first_lane(fast_exp2(splat(smaller(allowance * exponent_, 60))));
+    return team.total_if_below(squares, misfit_ * growth, misfit_);
   }
 
-  // Moves to `misfit` if that raises the energy by less than `allowance`.
-  XF_INLINE bool accept(float misfit, float allowance) {
-    const float limit = rician_ ? misfit_ + allowance
-                                : misfit_ * first_lane(fast_exp2(splat(smaller(allowance * exponent_, 100))));
-    if (!(misfit < limit)) return false;
-    misfit_ = misfit;
-    return true;
+  XF_INLINE void start_from(Team& team, const Row& y, const Row& residuals, Squares squares) {
+    misfit_ = rician_ ? rician_misfit(team, y, residuals, squares) : team.total(squares);
   }
-
-  XF_INLINE void start_from(float misfit) { misfit_ = misfit; }
   XF_INLINE void set_tau(float tau) { tau_ = tau; }
 
  private:
+  XF_INLINE float rician_misfit(Team& team, const Row& y, const Row& residuals, Squares squares) const {
+    squares.multiply(0.5F * tau_);
+    XF_FOR_STEPS(i, team) {
+      squares.add_product(ln_scaled_bessel(absolute(y[i] * (y[i] - residuals[i])), tau_), splat(-1.0F));
+    }
+    return team.total(squares);
+  }
+
   bool rician_;
   float exponent_;
   float tau_;

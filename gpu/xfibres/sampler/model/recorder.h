@@ -23,12 +23,9 @@ class Recorder {
       means_[s] += (values[s] - means_[s]) * (1 / static_cast<float>(count_ + 1));
     }
     for (int k = 0; k < fibres_; ++k) {
-      // A negative theta is the same direction as its opposite, half a turn round the z axis.
-      const float theta = values.get(theta_slot(k));
-      const float phi = values.get(phi_slot(k));
-      write(layout_.theta(k) + count_, smaller(fabsf(theta), kPiBelow));
-      write(layout_.phi(k) + count_,
-            clamped(theta < 0 ? phi - copysignf(kPi, phi) : phi, -kPiBelow, kPiBelow));
+      const Angles angles = canonical(values.get(theta_slot(k)), values.get(phi_slot(k)));
+      write(layout_.theta(k) + count_, angles.theta);
+      write(layout_.phi(k) + count_, angles.phi);
       write(layout_.fraction(k) + count_, values.get(fraction_slot(k)));
     }
     if (layout_.scalar_samples()) {
@@ -54,8 +51,6 @@ class Recorder {
   }
 
  private:
-  static constexpr float kPiBelow = 3.1415925F;  // kPi is rounded up
-
   XF_INLINE void write(int offset, float value) {
     if (writes_) result_[offset] = value;
   }

@@ -12,22 +12,21 @@ inline namespace XF_TARGET {
 // The fraction given to a compartment of which nothing is known.
 inline constexpr float kTraceFraction = 0.001F;
 
-template <typename Team>
+// The usual problems get a smaller, faster fit.
+using UsualRoom = FitRoom<3, false>;
+using LargestRoom = FitRoom<kMaxFibres, true>;
+constexpr bool fits_usual_room(const Settings& settings) {
+  return settings.fibres <= UsualRoom::kFibres && !settings.f0;
+}
+
+template <typename Team, typename Room>
 class StartFinder {
  public:
-  // Scratch memory, for rows of `row_floats`.
-  static constexpr int scratch_floats(const Settings& settings, int row_floats) {
-    const int rows =
-        Voxel<Team>::kRows + CurveFit<Team>::kRows + NormalEquations<Team>::rows(unknowns(settings));
-    return rows * row_floats + 32 * NormalEquations<Team>::matrix_columns(unknowns(settings));
-  }
-
   XF_FUNCTION StartFinder(Team& team, const Job& job, std::size_t index)
       : settings_(job.settings),
         voxel_(team, job, index),
-        equations_(team, unknowns(settings_)),
-        fit_(team, job, voxel_, equations_),
-        tensor_(fit_tensor(team, voxel_, job.volumes, equations_)) {}
+        fit_(team, job, voxel_),
+        tensor_(fit_tensor(team, voxel_, job.volumes)) {}
 
   // The chain's parameters, all within their ranges; zero for those that the model lacks.
   XF_FUNCTION Slots find() {
@@ -49,11 +48,6 @@ class StartFinder {
   }
 
  private:
-  static constexpr int unknowns(const Settings& settings) {
-    const int of_fit = 3 + 3 * (settings.fibres + (settings.f0 ? 1 : 0));
-    return of_fit > kTensorUnknowns ? of_fit : kTensorUnknowns;
-  }
-
   XF_INLINE float first_fraction() const { return tensor_.anisotropy < 1 ? tensor_.anisotropy : 0.95F; }
 
   XF_INLINE Slots from_tensor() const {
@@ -70,27 +64,28 @@ class StartFinder {
     return start;
   }
 
-  XF_INLINE Slots first_guess(const FitForm& form) const {
+  XF_INLINE Slots first_guess(const FitForm& form) {
     Slots u{};
-    u.set(FitForm::kS0, tensor_.s0);
+    u.set(unknown::kS0, tensor_.s0);
+    u.set(unknown::kShape, 1);
     if (form.kind == FitForm::kConstrained) {
-      u.set(FitForm::kDiffusivity, sqrtf(tensor_.axial_diffusivity > 0 ? tensor_.axial_diffusivity : 0.002F));
+      u.set(unknown::kScale, sqrtf(tensor_.axial_diffusivity > 0 ? tensor_.axial_diffusivity : 0.002F));
     } else {
-      u.set(FitForm::kDiffusivity, tensor_.mean_diffusivity > 0 ? 2 * tensor_.mean_diffusivity : 0.001F);
+      u.set(unknown::kScale, tensor_.mean_diffusivity > 0 ? 2 * tensor_.mean_diffusivity : 0.001F);
     }
     float fraction = first_fraction();
     float left = 1;
-    for (int k = 0; k < form.compartments(); ++k) {
-      if (k < form.fibres) {
-        u.set(form.theta(k), tensor_.theta.get(k < 2 ? k : 2));
-        u.set(form.phi(k), tensor_.phi.get(k < 2 ? k : 2));
-      }
-      u.set(form.fraction(k), form.unknown_of(k < form.fibres ? fraction : kTraceFraction, 1));
+    for (int k = 0; k < form.fibres; ++k) {
+      u.set(unknown::theta(k), tensor_.theta.get(k < 2 ? k : 2));
+      u.set(unknown::phi(k), tensor_.phi.get(k < 2 ? k : 2));
+      u.set(unknown::fraction(k), form.unknown_of(fraction, 1));
       left -= fraction;
       do {
         fraction /= 2;
       } while (fraction >= left && fraction > 0);
     }
+    if (form.f0) u.set(Room::kF0, form.unknown_of(kTraceFraction, 1));
+    if (form.kind == FitForm::kConstrained) fit_.guess_fractions(form, u);
     return u;
   }
 
@@ -98,30 +93,24 @@ class StartFinder {
     const bool constrained = settings_.model == 1 && settings_.starting_fit != StartingFit::kFree;
     FitForm form{constrained ? FitForm::kConstrained : FitForm::kFree, settings_.fibres, with_f0};
     Slots u = first_guess(form);
-    float variance = 0;
-    while (true) {
-      variance = fit_.minimise(form, u, constrained);
+    // The Gamma fit sets out from the free one.
+    for (;; form.kind = FitForm::kGamma) {
+      fit_.minimise(form, u);
       if (settings_.model == 1 || form.kind == FitForm::kGamma) break;
-      u.set(FitForm::kScale, form.d(u));
-      u.set(FitForm::kDiffusivity, 1);
-      form.kind = FitForm::kGamma;
     }
 
+    const FitModel<Team, Room> model(settings_, form, u);
     Slots start{};
-    start.set(kS0, u.get(FitForm::kS0));
+    start.set(kS0, u.get(unknown::kS0));
     start.set(kD, form.d(u));
     start.set(kDStd, form.d_std(u));
-    start.set(kTau, 1 / variance);
-    const Trigonometry trig(u, form.unknowns());
-    float left = 1;
-    for (int k = 0; k < form.compartments(); ++k) {
-      const float fraction = form.fraction_of(u.get(form.fraction(k)), trig.sine.get(form.fraction(k)), left);
-      start.set(k < form.fibres ? fraction_slot(k) : kF0, fraction);
-      left -= fraction;
-    }
-    for (int k = 0; k < form.fibres; ++k) {
-      start.set(theta_slot(k), u.get(form.theta(k)));
-      start.set(phi_slot(k), u.get(form.phi(k)));
+    start.set(kF0, model.f0());
+    if (settings_.rician) start.set(kTau, 1 / fit_.residual_variance(model));
+    XF_UNROLL
+    for (int k = 0; k < Room::kFibres; ++k) {
+      start.set(theta_slot(k), u.get(unknown::theta(k)));
+      start.set(phi_slot(k), u.get(unknown::phi(k)));
+      start.set(fraction_slot(k), model.fraction(k));
     }
     return start;
   }
@@ -146,7 +135,11 @@ class StartFinder {
     };
     const float d = within(kD, 1e-12F, kMaxD, 0.002F);
     start.set(kD, d);
-    start.set(kDStd, settings_.model == 1 ? 0 : within(kDStd, 1e-12F, max_d_std(settings_.model), d / 10));
+    // In model 3 only the ball has a spread, and its fit often runs away. A chain would seldom climb back
+    // from d / 10, whereas FSL's results for such voxels lie near the limit.
+    const float max_spread = max_d_std(settings_.model);
+    const float spread = within(kDStd, 1e-20F, settings_.model == 3 ? kHuge : max_spread, d / 10);
+    start.set(kDStd, settings_.model == 1 ? 0 : smaller(spread, max_spread));
     start.set(kR, settings_.model == 3 ? settings_.r_mean : 0);
     start.set(kS0, within(kS0, 1e-3F, 1e10F, tensor_.s0));
     start.set(kTau, settings_.rician ? clamped(start.get(kTau), 1e-10F, kMaxTau) : 0);
@@ -160,16 +153,16 @@ class StartFinder {
       const float fraction = full ? smaller(kTraceFraction, (1 - sum) / 2) : fitted;
       sum += fraction;
       start.set(fraction_slot(k), larger(fraction, 1e-20F));
-      for (int slot = theta_slot(k); slot <= phi_slot(k); ++slot) {
-        start.set(slot, first_lane(wrapped(splat(within(slot, -1e5F, 1e5F, 1)))));
-      }
+      const auto angle = [&](int slot) { return first_lane(wrapped(splat(within(slot, -1e5F, 1e5F, 1)))); };
+      const Angles angles = canonical(angle(theta_slot(k)), angle(phi_slot(k)));
+      start.set(theta_slot(k), angles.theta);
+      start.set(phi_slot(k), angles.phi);
     }
   }
 
   const Settings& settings_;
   Voxel<Team> voxel_;
-  NormalEquations<Team> equations_;
-  CurveFit<Team> fit_;
+  CurveFit<Team, Room> fit_;
   Tensor tensor_;
 };
 

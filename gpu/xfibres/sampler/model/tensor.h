@@ -9,8 +9,6 @@
 namespace fascicle::xfibres {
 inline namespace XF_TARGET {
 
-inline constexpr int kTensorUnknowns = 9;  // six elements, ln S0, and two to make up the three
-
 struct Tensor {
   float s0;
   float mean_diffusivity;
@@ -91,40 +89,39 @@ XF_FUNCTION Tensor describe_tensor(const Slots& elements, float s0) {
 
 // Least squares on ln y, twice: the first pass gives the S0 at 1% of which the second floors the signal.
 template <typename Team>
-XF_FUNCTION Tensor fit_tensor(Team& team, const Voxel<Team>& voxel, int volumes,
-                              NormalEquations<Team>& equations) {
-  constexpr int kLnS0 = 6;
+XF_FUNCTION Tensor fit_tensor(Team& team, const Voxel<Team>& voxel, int volumes) {
+  constexpr int kLnS0 = 6;  // after the tensor's elements
+  using Equations = NormalEquations<Team, kLnS0 + 1>;
   Sum<1> signal;
-  XF_FOR_STEPS(i, team) {
-    equations.column(0)[i] = -voxel.gx[i] * voxel.gx[i];
-    equations.column(1)[i] = -voxel.gy[i] * voxel.gy[i];
-    equations.column(2)[i] = -voxel.gz[i] * voxel.gz[i];
-    equations.column(3)[i] = -2.0F * voxel.gy[i] * voxel.gz[i];
-    equations.column(4)[i] = -2.0F * voxel.gx[i] * voxel.gz[i];
-    equations.column(5)[i] = -2.0F * voxel.gx[i] * voxel.gy[i];
-    equations.column(kLnS0)[i] = voxel.measured(team, volumes, i, splat(1.0F));
-    equations.column(7)[i] = equations.column(8)[i] = splat(0.0F);
-    signal.add_product(voxel.y[i], splat(1.0F));
-  }
+  XF_KEEP_LOOP
+  for (int i = 0; i < team.steps(); ++i) signal.add_product(voxel.y[i], splat(1.0F));
   const float mean = team.total(signal) / static_cast<float>(volumes);
   // Logarithms are taken relative to this, so that the ridge below pulls S0 towards it.
   const float reference = larger(voxel.largest, 1);
 
   Slots solution{};
   float s0 = 0;
+  XF_KEEP_LOOP
   for (int pass = 0; pass < 2; ++pass) {
     const float least = pass == 0 ? 0 : 0.01F * s0;
-    XF_FOR_STEPS(i, team) {
-      const Value y = voxel.y[i] > least ? voxel.y[i] : splat(pass == 0 ? 1 : least);
-      equations.target()[i] = fast_ln(y * (1 / reference));
-    }
-    equations.form(kTensorUnknowns);
+    const float stand_in = pass == 0 ? voxel.scale : least;
+    Equations equations;
+    equations.form(team, [&](int i) XF_INLINE_LAMBDA {
+      const Value x = voxel.gx[i];
+      const Value y = voxel.gy[i];
+      const Value z = voxel.gz[i];
+      const Value floored = voxel.y[i] > least ? voxel.y[i] : splat(stand_in);
+      return typename Equations::Terms{{-x * x, -y * y, -z * z, -2.0F * y * z, -2.0F * x * z, -2.0F * x * y,
+                                        voxel.measured(team, volumes, i, splat(1.0F)),
+                                        fast_ln(floored * (1 / reference))}};
+    });
     // A ridge at the level of rounding keeps schemes that cannot determine a tensor solvable.
-    Slots ridge{};
-    for (int n = 0; n < kTensorUnknowns; ++n) ridge.set(n, 5e-7F * equations.diagonal(n) + 1e-6F);
+    Slots ridge = equations.diagonal();
+    XF_FOR_SLOTS(s, kLnS0 + 1) ridge[s] = mul_add(ridge[s], 5e-7F, 1e-6F);
     solution = equations.solve(ridge);
     s0 = reference * expf(solution.get(kLnS0));
-    if (!(s0 > 0 && s0 < 1e10F) || (pass == 0 && s0 < mean)) s0 = reference;
+    const bool plausible = s0 > 0 && s0 < 1e10F;
+    if (!plausible || (pass == 0 && s0 < mean)) s0 = reference;
   }
   return describe_tensor(solution, larger(mean, s0));
 }

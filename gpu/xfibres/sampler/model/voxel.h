@@ -30,12 +30,27 @@ struct Vector {
   float x, y, z;
 };
 
+struct Angles {
+  float theta, phi;
+};
+
+// The same direction with theta in [0, pi]. Takes angles in [-pi, pi].
+XF_INLINE Angles canonical(float theta, float phi) {
+  constexpr float kPiBelow = 3.1415925F;  // kPi is rounded up
+  return {smaller(fabsf(theta), kPiBelow),
+          clamped(theta < 0 ? phi - copysignf(kPi, phi) : phi, -kPiBelow, kPiBelow)};
+}
+
 template <typename Team>
 struct Voxel {
   static constexpr int kRows = 5;
 
   XF_FUNCTION Voxel(Team& team, const Job& job, std::size_t index)
-      : y(team.new_row()), b(team.new_row()), gx(team.new_row()), gy(team.new_row()), gz(team.new_row()) {
+      : y(team.new_row()),
+        root_b(team.new_row()),
+        gx(team.new_row()),
+        gy(team.new_row()),
+        gz(team.new_row()) {
     load_signal(team, job, job.voxels.signal + index * job.volumes);
     load_gradients(team, job, job.voxels.grad_dev == nullptr ? nullptr : job.voxels.grad_dev + index * 9);
   }
@@ -51,12 +66,13 @@ struct Voxel {
   }
 
   // The signal times `scale`, a power of two that brings the largest value between 512 and 1024. So no sum
-  // overflows, and the fits' damping does not depend on the scanner's units.
+  // overflows, whatever the scanner's units.
   typename Team::Row y;
-  typename Team::Row b;
+  typename Team::Row root_b;
   typename Team::Row gx, gy, gz;  // the gradient, times the root of b
   float scale;
-  float largest;
+  float largest;  // of y
+  float reach;    // the largest root of b
 
  private:
   XF_INLINE void load_signal(Team& team, const Job& job, const float* signal) {
@@ -79,6 +95,7 @@ struct Voxel {
   }
 
   XF_INLINE void load_gradients(Team& team, const Job& job, const float* grad_dev) {
+    Value longest = splat(0.0F);
     XF_FOR_STEPS(i, team) {
       const Value x0 = team.load(job.gradients, job.volumes, i);
       const Value y0 = team.load(job.gradients + job.volumes, job.volumes, i);
@@ -89,8 +106,10 @@ struct Voxel {
         gy[i] += grad_dev[1] * x0 + grad_dev[4] * y0 + grad_dev[7] * z0;
         gz[i] += grad_dev[2] * x0 + grad_dev[5] * y0 + grad_dev[8] * z0;
       }
-      b[i] = gx[i] * gx[i] + gy[i] * gy[i] + gz[i] * gz[i];
+      root_b[i] = square_root(gx[i] * gx[i] + gy[i] * gy[i] + gz[i] * gz[i]);
+      longest = root_b[i] > longest ? root_b[i] : longest;
     }
+    reach = team.largest(longest);
   }
 };
 
