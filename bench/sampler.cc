@@ -1,0 +1,101 @@
+// Voxels a second of the ball-and-sticks sampler on one core or one GPU, starting fits and copies included.
+//
+//   bench-sampler cpu|baseline|avx2|avx512|gpu [WORD]      only the cases whose name holds WORD
+#include "gpu/xfibres/sampler/sampler.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <map>
+#include <string>
+
+#include "support/error.h"
+#include "tests/sampler/synthetic.h"
+
+namespace fascicle::xfibres {
+namespace {
+
+struct Case {
+  std::string name;
+  Problem problem;
+  int least_fibres = 0;  // in the tissue, which has from this to three in equal shares
+};
+
+std::vector<Case> cases() {
+  const std::vector<Gradient> hcp = shelled_scheme(288);
+  std::vector<Case> all{
+      {"default", {{}, hcp}},
+      {"jittered b-values", {{}, shelled_scheme(288, true)}},
+      {"three fibres in every voxel", {{}, shelled_scheme(288, true)}, 3},
+      {"HCP's flags", {{.model = 3, .rician = true, .burn_in = 3000}, shelled_scheme(288, true), true}},
+      {"starting fits alone", {{.burn_in = 0, .jumps = 25}, hcp, false, false, true}},
+      {"model 1", {{.model = 1}, hcp}},
+      {"model 3", {{.model = 3}, hcp}},
+      {"fitting 1 fibre", {{.fibres = 1}, hcp}},
+      {"fitting 5 fibres", {{.fibres = 5}, hcp}},
+  };
+  for (const int volumes : {30, 65, 128, 200, 300, 500, 1000}) {
+    all.push_back({fmt::format("{} volumes", volumes), {{}, shelled_scheme(volumes)}});
+  }
+  return all;
+}
+
+std::unique_ptr<Sampler> sampler_for(const std::string& device, const Problem& problem) {
+  if (device == "cpu" || device == "gpu")
+    return make_sampler(problem, device == "cpu" ? Device::kCpu : Device::kGpu, 0);
+  const std::map<std::string, InstructionSet> sets{{"baseline", InstructionSet::kBaseline},
+                                                   {"avx2", InstructionSet::kAvx2},
+                                                   {"avx512", InstructionSet::kAvx512}};
+  if (!sets.contains(device)) fail_usage("usage: bench-sampler cpu|baseline|avx2|avx512|gpu [WORD]");
+  return make_cpu_sampler(problem, sets.at(device));
+}
+
+// Repeats the voxels, under new keys, until there are `count`.
+void fill_up(SyntheticVoxels& voxels, std::size_t count) {
+  const std::size_t distinct = voxels.size();
+  for (std::vector<float>* values : {&voxels.signal, &voxels.grad_dev}) {
+    const std::size_t period = values->size();
+    values->resize(period / distinct * count);
+    for (std::size_t n = period; n < values->size(); ++n) (*values)[n] = (*values)[n - period];
+  }
+  while (voxels.keys.size() < count) voxels.keys.push_back(voxels.keys.size());
+}
+
+void measure(const std::string& device, const Case& test) {
+  constexpr double kSignalToNoise = 30;
+  const auto sampler = sampler_for(device, test.problem);
+  const std::size_t count = std::max<std::size_t>(64, 2 * sampler->preferred_batch());
+  SyntheticVoxels voxels(test.problem);
+  for (int n = 0; n < std::min<int>(count, 1024); ++n) {
+    voxels.add(voxels.tissue(test.least_fibres + n % (4 - test.least_fibres)), kSignalToNoise);
+  }
+  fill_up(voxels, count);
+
+  std::vector<float> results(count * test.problem.layout().floats_per_voxel());
+  sampler->fit(voxels.batch(0, 1), results.data());  // loads the kernels
+  std::array<double, 3> rates{};
+  for (double& rate : rates) {
+    const auto start = std::chrono::steady_clock::now();
+    sampler->fit(voxels.batch(0, count), results.data());
+    rate = static_cast<double>(count) /
+           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  std::ranges::sort(rates);
+  fmt::print("{:<24}{:<30}{:>9.0f} voxels/s  ({:.0f} to {:.0f})\n", sampler->device_name(), test.name,
+             rates[1], rates[0], rates[2]);
+  std::fflush(stdout);
+}
+
+}  // namespace
+}  // namespace fascicle::xfibres
+
+int main(int argc, char** argv) {
+  using namespace fascicle;
+  return report_errors("bench-sampler", [&] {
+    for (const xfibres::Case& test : xfibres::cases()) {
+      if (argc < 3 || test.name.find(argv[2]) != std::string::npos)
+        xfibres::measure(argc > 1 ? argv[1] : "cpu", test);
+    }
+    return 0;
+  });
+}
