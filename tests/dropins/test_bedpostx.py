@@ -29,16 +29,9 @@ def hear_interrupts():
 
 
 @pytest.fixture
-def held_at_part_3(tmp_path, monkeypatch):
+def held_at_part_3(wrap_worker):
     """The worker waits before the third part for as long as ./hold exists."""
-    worker = tmp_path / "wrapper/wf-xfibres"
-    worker.parent.mkdir()
-    worker.write_text(
-        '#!/bin/sh\ncase "$*" in *"--part 3"*) touch reached; while [ -e hold ]; do sleep 0.05; done; esac\n'
-        f'PATH="{os.environ["PATH"]}" exec wf-xfibres "$@"\n'
-    )
-    worker.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{worker.parent}:{os.environ['PATH']}")
+    wrap_worker('case "$*" in *"--part 3"*) touch reached; while [ -e hold ]; do sleep 0.05; done; esac')
     Path("hold").touch()
 
     def start(*prefix):
