@@ -1,9 +1,10 @@
-"""What the user of `wf run bedpostx` is told."""
+"""`wf run bedpostx`: what its user is told, and how it is extended."""
 
+import re
 from pathlib import Path
 
 import pytest
-from harness import run
+from harness import ROOT, run
 from xfibres.subjects import simulate
 
 
@@ -38,3 +39,34 @@ def test_only_the_last_line_of_an_announced_success_is_shown():
 
     Path("flow.yaml").write_text("stages: {one: {run: date, announce: loudly}}")
     assert "flow.yaml:1: 'announce' is true or false" in run("wf", "plan", "flow.yaml", status=1).stderr
+
+
+PROBTRACKX2 = """
+for word; do [[ $word != --*=* ]] || declare "${word#--}"; done
+ls "${samples}_th1samples.nii.gz" "$mask.nii.gz" "$seed.nii.gz"
+mkdir -p "$dir" && touch "$dir/fdt_paths.nii.gz"
+basename "$(dirname "$seed")" >>tracked
+"""
+
+
+@pytest.mark.parametrize("parts", [1, 2])
+def test_manuals_tracking_stage_follows_the_fit(fake_program, parts):
+    fake_program("probtrackx2", PROBTRACKX2)
+    (stage,) = re.findall("```yaml\n(.*?)```", (ROOT / "docs/bedpostx.md").read_text(), re.DOTALL)
+    Path("tracts.yaml").write_text(run("wf", "templates", "bedpostx").stdout + stage)
+    for name in ("new one", "old"):
+        (simulate(f"study/{name}") / "seed.nii.gz").touch()
+    settings = ["device=cpu", f"parts={parts}", "flags=-b 0 -j 25"]
+    run("wf", "run", "bedpostx", "subjects=study/old", *settings)
+
+    def fitted_and_tracked():
+        Path("tracked").write_text("")
+        output = run("wf", "run", "tracts.yaml", "subjects=study/*", *settings).stdout
+        return re.findall(r"study/(.*)\.bedpostX: fitted", output), sorted(
+            Path("tracked").read_text().splitlines()
+        )
+
+    assert fitted_and_tracked() == (["new one"], ["new one", "old"])
+    assert fitted_and_tracked() == ([], [])
+    Path("study/old.bedpostX/xfms/eye.mat").unlink()
+    assert fitted_and_tracked() == (["old"], ["old"])

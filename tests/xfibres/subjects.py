@@ -26,7 +26,7 @@ def xfibres(command, subject, *flags, **options):
 
 
 def values(path) -> np.ndarray:
-    return np.array(nibabel.load(path).dataobj)
+    return np.asarray(nibabel.load(path).dataobj).copy(order="K")
 
 
 def replace_values(path, new_values):
