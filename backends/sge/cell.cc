@@ -1,6 +1,9 @@
 #include "backends/sge/cell.h"
 
+#include <unistd.h>
+
 #include "backends/batch/words.h"
+#include "support/host.h"
 
 namespace fascicle::sge {
 namespace {
@@ -44,6 +47,18 @@ std::string Cell::name() const {
   const std::string own(trim(read_file_if_present(common() / "cluster_name", kAnySize).value_or("")));
   // The installer proposes "p6444" everywhere.
   return (own.empty() ? "sge" : own) + "-" + digest(common().lexically_normal().native()).substr(0, 6);
+}
+
+std::string Cell::default_options() const {
+  std::string options;
+  for (const Path& file :
+       {Path(environment_value("HOME").value_or("/")) / ".sge_request", common() / "sge_request"}) {
+    if (::access(file.c_str(), R_OK) != 0) continue;
+    const std::string text = read_file(file, kAnySize);
+    for (const std::string_view line : split_lines(text))
+      options.append(line.substr(0, line.find('#'))) += ' ';
+  }
+  return options;
 }
 
 batch::Client Cell::client(Seconds timeout) const {

@@ -13,6 +13,8 @@ struct Cell {
   // $SGE_ROOT/$SGE_CELL/common, or empty.
   Path common() const;
   std::string name() const;
+  // The options that qsub adds to every job: the user's own, and then the site's.
+  std::string default_options() const;
   batch::Client client(Seconds timeout) const;
 };
 

@@ -40,7 +40,10 @@ struct Host {
 
 class Survey {
  public:
-  Survey(const batch::Client& client, const Complexes& complexes) : client_(client), complexes_(complexes) {}
+  Survey(const batch::Client& client, const Complexes& complexes, std::string_view default_options)
+      : client_(client),
+        complexes_(complexes),
+        default_requests_(Fields::of_pairs(default_options, " \t\r,")) {}
 
   Site run() {
     site_.array_counts_as_one_job = true;
@@ -107,8 +110,8 @@ class Survey {
     };
     const auto usable = lines(permitted), closed = lines(disabled);
     std::vector<Fields> objects = read_objects(instances, "qname");
-    std::stable_sort(objects.begin(), objects.end(), [](const Fields& a, const Fields& b) {
-      return a.number("seq_no") < b.number("seq_no");
+    std::sort(objects.begin(), objects.end(), [](const Fields& a, const Fields& b) {
+      return std::pair(a.number("seq_no"), a["qname"]) < std::pair(b.number("seq_no"), b["qname"]);
     });
     for (const Fields& instance : objects) {
       const std::string name = fmt::format("{}@{}", instance["qname"], instance["hostname"]);
@@ -138,11 +141,22 @@ class Survey {
         .only_by_name =
             !batch::mentions(instance["qtype"], {"BATCH"}) || host.wants_more || wants_more(values),
         .accounts = list_of(instance["projects"])};
-    for (const std::string& resource : site_.memory_resources) {
-      queue.default_memory_per_cpu =
-          tighter(queue.default_memory_per_cpu, memory_of(complexes_.find(resource)->default_request, 1));
-    }
+    add_defaults(queue);
     return queue;
+  }
+
+  void add_defaults(Queue& queue) const {
+    for (const std::string& resource : site_.memory_resources) {
+      const std::string_view asked = default_requests_[resource];
+      const Bytes amount =
+          memory_of(asked.empty() ? std::string_view(complexes_.find(resource)->default_request) : asked, 1);
+      queue.default_memory_per_cpu = tighter(queue.default_memory_per_cpu, amount);
+    }
+    queue.default_time = duration_of(default_requests_["h_rt"]);
+    // Where a job must name its time, one that names none gets next to nothing.
+    const Complex* time = complexes_.find("h_rt");
+    if (queue.default_time == 0 && time != nullptr && time->forced) queue.default_time = 1;
+    if (queue.max_time > 0 && queue.default_time >= queue.max_time) queue.default_time = 0;
   }
 
   // A cluster queue offers the most that any of its open instances does.
@@ -179,9 +193,11 @@ class Survey {
       if (env["allocation_rule"] == "$pe_slots") site_.shared_memory_envs.push_back(name);
       if (batch::has({"$fill_up", "$round_robin"}, env["allocation_rule"])) site_.mpi_envs.push_back(name);
     }
-    std::stable_partition(site_.shared_memory_envs.begin(), site_.shared_memory_envs.end(), [](auto& name) {
-      return batch::has({"smp", "shmem", "openmp", "omp", "threads", "threaded", "sharedmem"}, name);
-    });
+    // Others may be for one program only.
+    const Strings usual = {"smp", "shmem", "openmp", "omp", "threads", "threaded", "sharedmem"};
+    Strings& shared = site_.shared_memory_envs;
+    const auto best = std::find_first_of(shared.begin(), shared.end(), usual.begin(), usual.end());
+    if (best != shared.end()) std::iter_swap(shared.begin(), best);
   }
 
   bool is_me(const std::string& entry) const {
@@ -212,6 +228,7 @@ class Survey {
 
   const batch::Client& client_;
   const Complexes& complexes_;
+  const Fields default_requests_;
   const std::string user_ = batch::user_name();
   std::map<std::string, Host> hosts_;
   Site site_;
@@ -219,8 +236,9 @@ class Survey {
 
 }  // namespace
 
-Site describe_site(const batch::Client& client, const Complexes& complexes) {
-  return Survey(client, complexes).run();
+Site describe_site(const batch::Client& client, const Complexes& complexes,
+                   std::string_view default_options) {
+  return Survey(client, complexes, default_options).run();
 }
 
 }  // namespace fascicle::sge

@@ -12,7 +12,7 @@
 namespace fascicle::sge {
 
 // All but its name.
-Site describe_site(const batch::Client& client, const Complexes& complexes);
+Site describe_site(const batch::Client& client, const Complexes& complexes, std::string_view default_options);
 
 // From qconf -srqs. `is_me` takes an entry of a rule's list of users: a name, a pattern or an "@list".
 std::vector<Limit> quota_limits(std::string_view rule_sets, const Site& site,

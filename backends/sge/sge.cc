@@ -34,7 +34,7 @@ class GridEngine : public Scheduler {
   }
 
   Site describe() override {
-    Site site = describe_site(client_, complexes());
+    Site site = describe_site(client_, complexes(), cell_.default_options());
     site.cluster = cell_.name();
     return site;
   }

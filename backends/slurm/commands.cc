@@ -8,6 +8,7 @@
 #include "backends/slurm/request.h"
 #include "backends/slurm/transport.h"
 #include "support/error.h"
+#include "support/host.h"
 
 namespace fascicle::slurm {
 namespace {
@@ -58,17 +59,9 @@ class Table {
 
 std::string unless_null(std::string_view text) { return text == "(null)" ? "" : std::string(text); }
 
-Resources resources_of(std::string_view tres, std::string_view gres, std::string_view time) {
-  const auto amounts = batch::Fields::of_pairs(tres, ",");
-  // GPUs are among the TRES only where accounting tracks them.
-  return {.cpus = static_cast<int>(amounts.number("cpu")),
-          .gpus = std::max(static_cast<int>(amounts.number("gres/gpu")), count_gpus(gres)),
-          .memory = batch::memory_of(amounts["mem"], kMebibyte),
-          .time = batch::duration_of(time)};
-}
-
-// "CODE:SIGNAL"
+// "CODE:SIGNAL". The squeue of 22.05 prints a wait status instead.
 int status_of(std::string_view exit_code) {
+  if (const auto wait_status = parse_integer(exit_code)) return shell_status(static_cast<int>(*wait_status));
   const auto parts = split(exit_code, ':');
   const std::int64_t signal = parse_integer(parts.back()).value_or(0);
   return static_cast<int>(signal > 0 ? 128 + signal : parse_integer(parts.front()).value_or(-1));
@@ -95,18 +88,18 @@ class Commands : public Transport {
     const std::string config = client_.ask({"scontrol", "show", "config"});
     read_config(config, facts);
     read_partitions(client_.ask({"scontrol", "--oneliner", "--all", "show", "partition"}), facts);
-    read_nodes(if_allowed({"scontrol", "--oneliner", "--all", "show", "node"}), facts);
+    read_nodes(unless_hidden({"scontrol", "--oneliner", "--all", "show", "node"}), facts);
     if (!batch::mentions(config, {"accounting_storage/slurmdbd"})) return facts;
 
     const std::string user = batch::user_name();
-    read_qos(if_allowed({"sacctmgr", "-nP", "show", "qos", kQosFormat}), facts);
+    read_qos(ask_accounting({"sacctmgr", "-nP", "show", "qos", kQosFormat}), facts);
     const bool has_database = !facts.qos.empty();
-    read_association_cache(if_allowed({"scontrol", "--oneliner", "show", "assoc_mgr", "users=" + user,
-                                       has_database ? "flags=users,assoc" : "flags=users,assoc,qos"}),
+    read_association_cache(unless_hidden({"scontrol", "--oneliner", "show", "assoc_mgr", "users=" + user,
+                                          has_database ? "flags=users,assoc" : "flags=users,assoc,qos"}),
                            user, facts);
     if (has_database) {
-      read_associations(if_allowed({"sacctmgr", "-nP", "show", "assoc", "user=" + user,
-                                    "cluster=" + facts.cluster, kAssociationFormat}),
+      read_associations(ask_accounting({"sacctmgr", "-nP", "show", "assoc", "user=" + user,
+                                        "cluster=" + facts.cluster, kAssociationFormat}),
                         facts);
     }
     return facts;
@@ -116,6 +109,8 @@ class Commands : public Transport {
     // An empty file of variables gives a clean environment. --export=NONE would start a login shell to make
     // one, and keep variables from srun.
     Strings words = {"sbatch", "--parsable", "--export=ALL", "--export-file=/dev/null"};
+    // A job would hand on its own small ulimits.
+    if (environment_value("SLURM_JOB_ID")) words.emplace_back("--propagate=NONE");
     words.insert(words.end(), request.options.begin(), request.options.end());
     const Captured call = client_.run(std::move(words), request.script(kDirectivePrefix));
     // A site's wrapper may print more than the id, which is followed by ";CLUSTER" in a federation.
@@ -149,13 +144,13 @@ class Commands : public Transport {
                          .elements = row[1] == "N/A" ? std::vector{0} : batch::elements_of(row[1]),
                          .state = std::string(row[2]),
                          .reason = std::string(row[3]),
-                         .exit_status = shell_status(static_cast<int>(parse_integer(row[4]).value_or(0))),
+                         .exit_status = status_of(row[4]),
                          .token = batch::token_in(row[5]),
                          .name = std::string(row[6]),
                          .partitions = list_of(row[7]),
                          .qos = unless_null(row[8]),
                          .account = unless_null(row[9]),
-                         .resources = resources_of(row[10], row[11], row[12])});
+                         .resources = resources_of(row[10], row[11], batch::duration_of(row[12]))});
     }
     return records;
   }
@@ -180,8 +175,15 @@ class Commands : public Transport {
   }
 
  private:
-  // A site may hide these, and accounting may be down.
-  std::string if_allowed(const Strings& words) const {
+  std::string unless_hidden(const Strings& words) const {
+    Captured call = client_.run(words);
+    if (!call.succeeded() && !batch::mentions(call.err, {"permission denied"}))
+      client_.fail_call(words[0], call);
+    return std::move(call.out);
+  }
+
+  // It may be absent or down.
+  std::string ask_accounting(const Strings& words) const {
     Captured call = client_.run(words);
     return call.succeeded() ? std::move(call.out) : "";
   }
@@ -190,9 +192,9 @@ class Commands : public Transport {
   void read_accounts(const std::string& filter, std::vector<Record>& records) const {
     const Table table;
     const std::string text =
-        if_allowed({"sacct", "--allocations", "--noheader", "--parsable", "--delimiter=" + table.separator(),
-                    "--user=" + batch::user_name(), filter,
-                    "--format=jobidraw,jobid,state,exitcode,comment,submitline"});
+        ask_accounting({"sacct", "--allocations", "--noheader", "--parsable",
+                        "--delimiter=" + table.separator(), "--user=" + batch::user_name(), filter,
+                        "--format=jobidraw,jobid,state,exitcode,comment,submitline"});
     for (const Row& row : table.rows(text, 5)) {
       const std::size_t underscore = row[0].find('_');
       Record record{.id = std::string(row[0].substr(0, underscore)),

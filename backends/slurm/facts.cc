@@ -117,6 +117,15 @@ int count_gpus(std::string_view gres, Strings* types) {
   return static_cast<int>(total);
 }
 
+Resources resources_of(std::string_view tres, std::string_view gres, Seconds time) {
+  const auto amounts = batch::Fields::of_pairs(tres, ",");
+  // GPUs are among the TRES only where accounting tracks them.
+  return {.cpus = static_cast<int>(amounts.number("cpu")),
+          .gpus = std::max(static_cast<int>(amounts.number("gres/gpu")), count_gpus(gres)),
+          .memory = batch::memory_of(amounts["mem"], kMebibyte),
+          .time = time};
+}
+
 Strings usable_qos(const Facts& facts) {
   Strings names;
   for (const Association& association : facts.associations) {

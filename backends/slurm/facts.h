@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/resources.h"
 #include "engine/site/site.h"
 
 namespace fascicle::slurm {
@@ -18,6 +19,9 @@ void add_tres(Caps& caps, const std::string& name, std::string_view tres);
 
 // "gpu:a100:2(S:0-1),mps:100", or as a job asks for them: "gres:gpu:2", "gres/gpu=2".
 int count_gpus(std::string_view gres, Strings* types = nullptr);
+
+// Of a job: "cpu=2,mem=4G" and its GRES for each node.
+Resources resources_of(std::string_view tres, std::string_view gres, Seconds time);
 
 struct Node {
   Strings partitions;

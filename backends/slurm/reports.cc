@@ -64,7 +64,9 @@ void read_config(std::string_view text, Facts& facts) {
   facts.cluster = config["ClusterName"];
   facts.enforces_limits = batch::mentions(config["AccountingStorageEnforce"], {"limits", "safe"});
   // MaxArraySize bounds the index, and we number from 1. Where arrays are off, one element is the most.
-  const std::int64_t highest = std::max<std::int64_t>(config.number("MaxArraySize") - 1, 1);
+  constexpr std::int64_t kDefaultSize = 1001;
+  const std::int64_t highest =
+      std::max<std::int64_t>(parse_integer(config["MaxArraySize"]).value_or(kDefaultSize) - 1, 1);
   const Fields scheduling = Fields::of_pairs(config["SchedulerParameters"], ",");
   facts.max_array = static_cast<int>(batch::tighter(highest, scheduling.number("max_array_tasks")));
   facts.default_memory_per_cpu = default_memory(config);

@@ -7,7 +7,7 @@
 
 namespace fascicle::slurm {
 
-// scontrol show config
+// scontrol show config, or slurm.conf
 void read_config(std::string_view text, Facts& facts);
 // scontrol --oneliner show partition, node
 void read_partitions(std::string_view text, Facts& facts);

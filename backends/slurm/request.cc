@@ -19,6 +19,19 @@ bool asks_for_memory(std::string_view word) {
   return is_option(word, "--mem") || is_option(word, "--mem-per-cpu") || is_option(word, "--mem-per-gpu");
 }
 
+std::string without_memory(std::string_view directive) {
+  const auto words = split_words(directive);
+  Strings kept;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!asks_for_memory(words[i])) {
+      kept.emplace_back(words[i]);
+    } else if (words[i].find('=') == std::string_view::npos) {
+      ++i;
+    }
+  }
+  return join(kept, " ");
+}
+
 // One line of whole characters, well within accounting's column.
 std::string job_name(std::string_view name) {
   constexpr std::size_t kLongest = 200;
@@ -147,8 +160,7 @@ class Builder {
     const Resources& resources = job_.resources;
     const bool raw_asks = std::any_of(raw_.begin(), raw_.end(), asks_for_memory);
     if (raw_asks || resources.memory > 0) {
-      std::erase_if(request_.directives,
-                    [](std::string_view line) { return asks_for_memory(line.substr(0, line.find(' '))); });
+      for (std::string& line : request_.directives) line = without_memory(line);
     }
     if (raw_asks) return;
     if (placement_.ranks > 0) {

@@ -10,6 +10,7 @@
 #include "backends/batch/words.h"
 #include "backends/slurm/outcomes.h"
 #include "backends/slurm/request.h"
+#include "engine/site/place.h"
 #include "support/error.h"
 #include "support/host.h"
 
@@ -68,15 +69,18 @@ class Slurm : public Scheduler {
   }
 
   Receipt submit(const JobSpec& job) override {
-    const Receipt receipt = send(job);
-    if (receipt.status != Receipt::Status::kRefused ||
-        !batch::mentions(receipt.message, {"dependency problem"}))
-      return receipt;
+    Receipt receipt = send(job);
     try {
-      return send(without_forgotten_parents(job));
+      if (batch::mentions(receipt.message, {"dependency problem"}))
+        receipt = send(without_forgotten_parents(job));
+      // sbatch names the limit, as in QOSMaxWallDurationPerJobLimit, but slurmrestd does not.
+      if (batch::mentions(receipt.message, {"accounting/QOS policy"}) &&
+          !batch::mentions(receipt.message, {"QOSM", "QOSGrp", "Assoc", "PerAccount"}))
+        return explain_policy(job, receipt);
     } catch (const Error& error) {
       return {Receipt::Status::kUnreachable, "", error.what()};
     }
+    return receipt;
   }
 
   std::vector<QueueEntry> poll() override {
@@ -218,6 +222,28 @@ class Slurm : public Scheduler {
     return job;
   }
 
+  Receipt explain_policy(const JobSpec& job, Receipt receipt) {
+    using Kind = Limit::Kind;
+    const Site site = describe();
+    const Placement& placement = job.placement;
+    const std::int64_t ranks = std::max(placement.ranks, 1);
+    std::map<Kind, std::int64_t> needs = {{Kind::kCpus, job.resources.cpus * ranks},
+                                          {Kind::kGpus, job.resources.gpus * ranks},
+                                          {Kind::kMemory, job.resources.memory * ranks},
+                                          {Kind::kTime, job.resources.time}};
+    Strings crowded;
+    for (const Limit& limit : site.limits) {
+      if (!applies(limit, site, placement.queues, placement.qos, placement.account)) continue;
+      if (needs[limit.kind] > limit.amount)
+        return {Receipt::Status::kRefused, "", limit.name + ": " + receipt.message};
+      if (limit.kind == Kind::kSubmitted) crowded.push_back(limit.name);
+    }
+    // A limit that we cannot see may be on the number of jobs, unless this would be the only one.
+    if (!crowded.empty() || job.elements > 1 || !poll().empty()) receipt.status = Receipt::Status::kNoRoom;
+    if (!crowded.empty()) receipt.message = join(crowded, " or ") + ": " + receipt.message;
+    return receipt;
+  }
+
   std::unique_ptr<Transport> transport_;
 };
 
@@ -233,8 +259,8 @@ bool is_set_up() {
 }
 
 std::unique_ptr<Scheduler> make_scheduler(const SiteFile& file) {
-  if (file.slurmrestd) fail("this build cannot use slurmrestd; remove wf.slurmrestd from the site file");
-  return std::make_unique<Slurm>(through_commands(file.scheduler_timeout));
+  return std::make_unique<Slurm>(file.slurmrestd ? through_rest(*file.slurmrestd, file.scheduler_timeout)
+                                                 : through_commands(file.scheduler_timeout));
 }
 
 }  // namespace fascicle::slurm

@@ -18,6 +18,7 @@ DIR=${SGE_TEST_DIR:-/tmp/sge-test}
 PORT=${SGE_TEST_PORT:-16444} # uses PORT and PORT+1
 TEST_USER=${CLUSTER_TEST_USER:-clustertest}
 MAX_U_JOBS=${SGE_TEST_MAX_U_JOBS:-50} # read on a cold start only
+ADMIN=${SGE_TEST_ADMIN:-no}           # whether the test user is a manager; the same
 LIB=/usr/lib/gridengine SHARE=/usr/share/gridengine
 HOST=$(hostname)
 SETTINGS=(SGE_ROOT="$DIR" SGE_CELL=default SGE_QMASTER_PORT="$PORT" SGE_EXECD_PORT=$((PORT + 1)))
@@ -41,6 +42,7 @@ start() { # SGE_ND keeps the daemon in the foreground
   if alive "$1"; then kill -CONT "$(<"$DIR/run/$1.pid")"; return; fi
   setsid env -i PATH=/usr/bin:/bin "${SETTINGS[@]}" SGE_ND=1 LD_PRELOAD="$DIR/loopback.so" \
     "$LIB/sge_$1" </dev/null &>>"$DIR/log/$1.log" &
+  disown
   echo $! >"$DIR/run/$1.pid"
   born $! >"$DIR/run/$1.born"
 }
@@ -110,6 +112,7 @@ add_queue() { # NAME SEQ_NO SLOTS H_RT [KEY=VALUE...]
 
 configure() {
   qconf -as "$HOST"
+  [[ $ADMIN == no ]] || qconf -am "$TEST_USER"
   qconf -ssconf | override schedule_interval=0:0:1 flush_submit_sec=1 flush_finish_sec=1 \
     schedd_job_info=true job_load_adjustments=NONE queue_sort_method=seqno | load -Msconf
   { qconf -sc; echo 'gpu gpu INT <= YES YES 0 0'; } | load -Mc

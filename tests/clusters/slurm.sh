@@ -20,9 +20,11 @@ PORT=${SLURM_TEST_PORT:-16810}            # uses PORT .. PORT+7
 TEST_USER=${CLUSTER_TEST_USER:-clustertest}
 MIN_JOB_AGE=${SLURM_TEST_MIN_JOB_AGE:-300} # seconds until slurmctld forgets a finished job
 ACCOUNTING=${SLURM_TEST_ACCOUNTING:-yes}   # without it there is no QoS, and the start is much quicker
+ADMIN=${SLURM_TEST_ADMIN:-no}               # whether the test user may change partitions and accounts
+PREFIX=${SLURM_TEST_PREFIX:-}               # of a newer Slurm (bin/ and sbin/), to use instead of the packages
 NODES=(n1 n2 g1 g2)
 HOST=$(hostname -s)
-export SLURM_CONF=$DIR/slurm.conf PATH=$PATH:/usr/sbin:/sbin
+export SLURM_CONF=$DIR/slurm.conf PATH=${PREFIX:+$PREFIX/bin:$PREFIX/sbin:}$PATH:/usr/sbin:/sbin
 
 die() { echo "slurm.sh: $*" >&2; exit 1; }
 
@@ -112,6 +114,7 @@ AccountingStorageEnforce=limits,qos
 AccountingStorageTRES=gres/gpu
 AccountingStoreFlags=job_comment
 CONF
+  [[ -z $PREFIX ]] || echo CgroupPlugin=disabled >"$DIR/cgroup.conf"
   # slurmd drops a gpu without File=, so g2 hides CUDA_VISIBLE_DEVICES with a flag instead.
   cat >"$DIR/gres.conf" <<CONF
 NodeName=g1 Name=gpu File=$DIR/dev/gpu[0-1]
@@ -154,6 +157,7 @@ do_enrol() {
   for user; do
     grep -qxF "$user" <<<"$known" || sacctmgr -i add user "$user" Account=lab >>"$DIR/log/accounts.log"
   done
+  [[ $ADMIN == no ]] || sacctmgr -i modify user "$user" set AdminLevel=Admin &>>"$DIR/log/accounts.log" || true
   await "the accounts" sbatch --test-only --uid="$user" --qos=tight --wrap=true
 }
 
@@ -193,7 +197,10 @@ do_up() {
   await slurmctld listening "$PORT"
   for f in "${NODES[@]}"; do mkdir -p "spool/$f"; start "slurmd-$f" slurmd -D -N "$f"; done
   local apis=()
-  [[ $ACCOUNTING == yes ]] || apis=(-s v0.0.38) # it will not start with the accounting API
+  if [[ $ACCOUNTING == no ]]; then # it would not start with the accounting API
+    apis=(-s v0.0.38)
+    [[ -z $PREFIX ]] || apis=(-s slurmctld)
+  fi
   # SLURM_JWT only has to be set: it makes slurmrestd pass on each caller's own token.
   start slurmrestd SLURM_JWT=daemon slurmrestd -u nobody -g nogroup -a rest_auth/jwt "${apis[@]}" \
     "127.0.0.1:$((PORT + 3))"
@@ -236,6 +243,7 @@ do_install() {
 do_env() {
   printf 'export %s=%q\n' SLURM_CONF "$SLURM_CONF" SLURMRESTD_URL "http://127.0.0.1:$((PORT + 3))" \
     CLUSTER_TEST_USER "$TEST_USER"
+  [[ -z $PREFIX ]] || echo "export PATH=$PREFIX/bin:\$PATH"
 }
 
 do_stop() { stop "$1"; }

@@ -2,12 +2,12 @@ import pytest
 from schedulers.probe import Scheduler
 
 
-@pytest.fixture(params=["slurm", "sge"])
+@pytest.fixture(params=["slurm", "rest", "sge"])
 def scheduler(request, tmp_path):
     return Scheduler(request.param, tmp_path)
 
 
-@pytest.fixture(params=["slurm"])
+@pytest.fixture(params=["slurm", "rest"])
 def slurm(request, tmp_path):
     return Scheduler(request.param, tmp_path)
 

@@ -40,9 +40,9 @@ void to_json(Json& json, const Ending& ending) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Resources, cpus, gpus, memory, time)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Placement, queues, account, qos, arguments, ranks,
-                                                parallel_env, memory_resources, mail_to, mail_on, priority,
-                                                directives_from)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Placement, queues, hosts, requeue, account, qos, arguments,
+                                                ranks, parallel_env, memory_resources, mail_to, mail_on,
+                                                priority, directives_from)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Dependency, job, kind)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobSpec, token, name, words, environment, folder, elements,
                                                 throttle, resources, placement, after, delay)

@@ -9,6 +9,8 @@ from harness import BUILD, run, wait_until
 
 PROBE = BUILD / "tests" / "scheduler-probe"
 MEBIBYTE = 1 << 20
+GIBIBYTE = 1 << 30
+LATER = 3600  # a delay that keeps a job in the queue
 # Each would be a directive or shell code if it were mishandled.
 HOSTILE = "1 a'b\"c %j $HOME $(touch x) `id`, é\\|\n#SBATCH --hold\n#$ -h\r\n"
 
@@ -88,3 +90,16 @@ def gate(name):
 
 def after(job, kind="ended", element=0):
     return {"job": [job, element], "kind": kind}
+
+
+def limits_of(site, queue, qos="", account=""):
+    """The tightest of each kind that holds for such a job."""
+    tightest = {}
+    for limit in sorted(site["limits"], key=lambda limit: -limit["amount"]):
+        if (
+            queue in (limit["queues"] or [queue])
+            and limit["qos"] in ("", qos)
+            and limit["account"] in ("", account)
+        ):
+            tightest[limit["kind"]] = limit["amount"]
+    return tightest

@@ -4,14 +4,13 @@ import json
 import re
 import shlex
 import time
+import uuid
 
 import pytest
 from harness import run
-from schedulers.probe import HOSTILE, MEBIBYTE, after, gate, patiently
+from schedulers.probe import HOSTILE, LATER, MEBIBYTE, after, gate, patiently
 
 pytestmark = pytest.mark.cluster
-
-LATER = 3600  # a delay that keeps a job in the queue
 
 
 def test_text_arrives_intact_and_the_submitters_variables_do_not(scheduler, tmp_path, monkeypatch):
@@ -48,9 +47,12 @@ def test_poll_lists_each_element_with_its_request(scheduler):
     job = scheduler.submit(
         name="fit", elements=200, throttle=3, resources=resources, placement=placement, delay=LATER
     )
-    scheduler.call("cancel", jobs=[[job, element] for element in range(2, 200, 3)])
+    scheduler.call("cancel", jobs=[[job, element] for element in range(2, 100, 3)])
     entries = scheduler.poll()
-    assert set(entries) == {(job, element) for element in range(1, 201) if element % 3 != 2 or element == 200}
+    left = {(job, element) for element in range(1, 201) if element % 3 != 2 or element > 100}
+    # slurmrestd cuts a long list short, and the elements after the cut then all count.
+    assert left <= set(entries) if scheduler.kind == "rest" else left == set(entries)
+    assert (job, 2) not in entries and (job, 201) not in entries
     entry = entries[job, 199]
     assert (entry["name"], entry["queues"], entry["resources"]) == ("fit", [queue], resources)
     assert entry["state"] in ("held", "pending")
@@ -74,8 +76,9 @@ def test_poll_is_not_misled_by_names_or_variables(scheduler, monkeypatch):
 
 def test_endings_and_tokens(scheduler):
     start = time.time()
-    waiting = scheduler.submit(token="waiting", delay=LATER)
-    good = scheduler.submit(token=f"good{int(start)}")
+    token = uuid.uuid4().hex
+    waiting = scheduler.submit(token=f"{token}w", delay=LATER)
+    good = scheduler.submit(token=f"{token}g")
     bad = scheduler.submit("exit 3", elements=2)
     stopped = scheduler.submit("touch started; sleep 100")
     patiently((scheduler.folder / "started").exists)
@@ -88,8 +91,8 @@ def test_endings_and_tokens(scheduler):
     asked = [[job, 0] for job in (good, stopped, waiting, "9999999")]
     ended = scheduler.call("endings", jobs=asked, folder=str(scheduler.folder))
     assert {job for (job, _), _ in ended} == {good, stopped}
-    found = scheduler.call("find", tokens=["waiting", f"good{int(start)}", "good"], since=start)
-    assert found == {"waiting": waiting, f"good{int(start)}": good}
+    found = scheduler.call("find", tokens=[f"{token}w", f"{token}g", token], since=start)
+    assert found == {f"{token}w": waiting, f"{token}g": good}
 
 
 def test_a_dependant_starts_however_its_parent_ends(scheduler):
@@ -132,15 +135,18 @@ def test_what_can_never_run_is_refused_with_the_cause(scheduler, fields, cause):
 def test_a_scripts_directives_apply_beneath_the_request(scheduler, tmp_path):
     script = tmp_path / "script.sh"
     script.write_bytes(
-        b"#!/bin/bash\r\n#SBATCH -p long -c 2\r\n#SBATCH --time=5 # minutes\r\n#SBATCH --mem-per-cpu=10\r\n"
-        b"#$ -q long.q -pe smp 2\r\n#$ -l h_rt=300\r\n#$ -cwd\r\n\r\ntrue\r\n#SBATCH --qos=absent\r\n"
+        b"#!/bin/bash\r\n#SBATCH -p long --mem-per-cpu 10 -c 2\r\n#SBATCH --time=5 -o theirs # minutes\r\n"
+        b"#$ -q long.q -pe smp 2\r\n#$ -l h_rt=300\r\n#$ -cwd -o theirs\r\n\r\ntrue\r\n#SBATCH --qos=absent\r\n"
     )
     placement = {"directives_from": str(script), "memory_resources": ["mem_free"]}
     resources = {"time": 120, "memory": 64 * MEBIBYTE}
-    job = scheduler.submit(placement=placement, resources=resources, delay=LATER)
+    job = scheduler.submit(f"{gate('go')}; echo ours", placement=placement, resources=resources)
     entry = scheduler.poll()[job, 0]
     assert entry["queues"] == ["long" if scheduler.is_slurm else "long.q"]
     assert entry["resources"] == {"cpus": 2, "gpus": 0, **resources}
+    (tmp_path / "go").touch()
+    scheduler.wait(job)
+    assert scheduler.output(job) == "ours\n"
 
 
 def test_a_rendered_job_can_be_submitted_by_hand(scheduler, tmp_path):
@@ -156,7 +162,8 @@ def test_a_rendered_job_can_be_submitted_by_hand(scheduler, tmp_path):
 def test_mail_priority_and_raw_arguments_reach_the_scheduler(scheduler):
     raw = ["--comment=billed", "--time=9"] if scheduler.is_slurm else ["-A billed", "-l h_rt=540"]
     placement = {"mail_to": "nobody@localhost", "mail_on": "bas", "priority": -7, "arguments": raw}
-    job = scheduler.submit(token="raw", placement=placement, resources={"time": 60}, delay=LATER)
+    token = uuid.uuid4().hex
+    job = scheduler.submit(token=token, placement=placement, resources={"time": 60}, delay=LATER)
     if scheduler.is_slurm:
         shown = run("scontrol", "show", "job", job).stdout
         expected = ["Nice=7", "MailUser=nobody@localhost", "BEGIN,FAIL,REQUEUE", "Comment=billed"]
@@ -165,4 +172,4 @@ def test_mail_priority_and_raw_arguments_reach_the_scheduler(scheduler):
         expected = ["priority: -7", "mail_list: nobody@localhost", "mail_options: abs", "account: billed"]
     assert [text for text in expected if text not in shown] == []
     assert scheduler.poll()[job, 0]["resources"]["time"] == 540
-    assert scheduler.call("find", tokens=["raw"], since=time.time()) == {"raw": job}
+    assert scheduler.call("find", tokens=[token], since=time.time()) == {token: job}
