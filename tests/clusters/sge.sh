@@ -18,6 +18,7 @@ DIR=${SGE_TEST_DIR:-/tmp/sge-test}
 PORT=${SGE_TEST_PORT:-16444} # uses PORT and PORT+1
 TEST_USER=${CLUSTER_TEST_USER:-clustertest}
 MAX_U_JOBS=${SGE_TEST_MAX_U_JOBS:-50} # read on a cold start only
+MAX_ARRAY=${SGE_TEST_MAX_ARRAY:-200}  # the same
 ADMIN=${SGE_TEST_ADMIN:-no}           # whether the test user is a manager; the same
 LIB=/usr/lib/gridengine SHARE=/usr/share/gridengine
 HOST=$(hostname)
@@ -94,7 +95,7 @@ create_cell() {
   # min_uid and min_gid 0 let root run jobs; no login shells, which are slow to start.
   # execd knows a job's processes by a group id, so cells on one machine each need their own range.
   override execd_spool_dir="$DIR/execd" mailer=/bin/true administrator_mail=none min_uid=0 min_gid=0 \
-    login_shells=none load_report_time=00:00:02 max_u_jobs="$MAX_U_JOBS" max_aj_tasks=200 \
+    login_shells=none load_report_time=00:00:02 max_u_jobs="$MAX_U_JOBS" max_aj_tasks="$MAX_ARRAY" \
     gid_range="$((PORT * 100))-$((PORT * 100 + 199))" \
     reporting_params='accounting=true reporting=false flush_time=00:00:15 accounting_flush_time=00:00:00' \
     <$SHARE/default-configuration >"$DIR/object"

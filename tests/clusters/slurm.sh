@@ -22,6 +22,7 @@ MIN_JOB_AGE=${SLURM_TEST_MIN_JOB_AGE:-300} # seconds until slurmctld forgets a f
 ACCOUNTING=${SLURM_TEST_ACCOUNTING:-yes}   # without it there is no QoS, and the start is much quicker
 ADMIN=${SLURM_TEST_ADMIN:-no}               # whether the test user may change partitions and accounts
 PREFIX=${SLURM_TEST_PREFIX:-}               # of a newer Slurm (bin/ and sbin/), to use instead of the packages
+API=${SLURM_TEST_API:-}                     # the one version, such as v0.0.41, that the newer slurmrestd serves
 NODES=(n1 n2 g1 g2)
 HOST=$(hostname -s)
 export SLURM_CONF=$DIR/slurm.conf PATH=${PREFIX:+$PREFIX/bin:$PREFIX/sbin:}$PATH:/usr/sbin:/sbin
@@ -91,7 +92,7 @@ DefMemPerCPU=1024
 SchedulerParameters=sched_interval=1,batch_sched_delay=0,sched_min_interval=0,bf_interval=1
 MinJobAge=$MIN_JOB_AGE
 KillWait=3
-MaxArraySize=201
+MaxArraySize=$((${SLURM_TEST_MAX_ARRAY:-200} + 1))
 EnforcePartLimits=ALL
 GresTypes=gpu
 NodeName=DEFAULT CPUs=16 RealMemory=262144
@@ -201,6 +202,7 @@ do_up() {
     apis=(-s v0.0.38)
     [[ -z $PREFIX ]] || apis=(-s slurmctld)
   fi
+  [[ -z $API ]] || apis+=(-d "$API")
   # SLURM_JWT only has to be set: it makes slurmrestd pass on each caller's own token.
   start slurmrestd SLURM_JWT=daemon slurmrestd -u nobody -g nogroup -a rest_auth/jwt "${apis[@]}" \
     "127.0.0.1:$((PORT + 3))"

@@ -136,7 +136,8 @@ def test_a_scripts_directives_apply_beneath_the_request(scheduler, tmp_path):
     script = tmp_path / "script.sh"
     script.write_bytes(
         b"#!/bin/bash\r\n#SBATCH -p long --mem-per-cpu 10 -c 2\r\n#SBATCH --time=5 -o theirs # minutes\r\n"
-        b"#$ -q long.q -pe smp 2\r\n#$ -l h_rt=300\r\n#$ -cwd -o theirs\r\n\r\ntrue\r\n#SBATCH --qos=absent\r\n"
+        b"#$ -q long.q -pe smp 2\r\n#$ -l h_rt=300\r\n#$ -cwd -o theirs\r\n"
+        b"\r\ntrue\r\n#SBATCH --qos=absent\r\n"
     )
     placement = {"directives_from": str(script), "memory_resources": ["mem_free"]}
     resources = {"time": 120, "memory": 64 * MEBIBYTE}
