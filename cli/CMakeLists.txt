@@ -2,5 +2,6 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(bedpostx)
+add_subdirectory(runner)
 add_subdirectory(wf)
 add_subdirectory(fsl_sub)

@@ -8,9 +8,12 @@ endif()
 fascicle_library(engine
   SOURCES
     document.cc resources.cc substitute.cc
+    cluster/admission.cc cluster/cluster_backend.cc cluster/inquest.cc cluster/intents.cc
+    cluster/job_process.cc cluster/job_runner.cc cluster/site_cache.cc cluster/tick.cc
     graph/axis_values.cc graph/bad_values.cc graph/glob.cc graph/graph.cc graph/needed.cc
     graph/read_axis.cc graph/table.cc
-    planner/packing.cc
+    planner/ahead.cc planner/batch.cc planner/census.cc planner/holds.cc planner/keeper.cc planner/packing.cc
+    planner/planner.cc planner/ready.cc planner/room.cc
     prepare/checks.cc prepare/output_history.cc prepare/prepare.cc
     runner/annotate.cc runner/late_axes.cc runner/launch.cc runner/outputs.cc runner/submission_launch.cc
     runner/supervisor.cc

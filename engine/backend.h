@@ -34,6 +34,13 @@ struct Facts {
   std::string gpus_reason;
 };
 
+class Scheduler;
+
+struct Tended {
+  bool changed = false;
+  std::string trouble;  // why the scheduler could not be asked, or the store written
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -46,13 +53,23 @@ class Backend {
   virtual std::string description(const Capacity& limits) = 0;
   virtual Facts facts(const Capacity& limits) = 0;
 
+  // All that there is, of which a limit may be a share.
+  virtual Capacity size() = 0;
+
   // Null on one machine.
   virtual const Site* site() { return nullptr; }
+  virtual Scheduler* scheduler() { return nullptr; }
   // Whether this process runs in one of the scheduler's jobs.
   virtual bool inside_job() const { return false; }
 
   // Throws if a task can never run here. Returns a note for each request that will be adjusted.
   virtual Strings check(const Run& run) = 0;
+
+  // For commands that look or wait: does for the store whatever no job is going to do. It may be called as
+  // often as one likes, and asks the scheduler ever more rarely. Never throws.
+  virtual Tended tend() { return {}; }
+  // The same, at once and whatever the need.
+  virtual void tick() {}
 
   // Corrects a run read from this back end's store for what has happened without a record.
   virtual void refresh(Run& run) = 0;

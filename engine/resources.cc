@@ -31,6 +31,12 @@ void set_resource(Resources& resources, std::string_view key, std::string_view t
   if (key == "time") resources.time = parse_duration(text);
 }
 
+std::int64_t share_of(double fraction, std::int64_t total) {
+  constexpr double kRounding = 1e-9;
+  return std::max(static_cast<std::int64_t>(fraction * static_cast<double>(total) + kRounding),
+                  std::min<std::int64_t>(total, 1));
+}
+
 void Capacity::take(const Resources& task, std::int64_t count) {
   tasks -= count;
   cpus -= count * task.cpus;

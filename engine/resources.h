@@ -26,6 +26,9 @@ int parse_count(std::string_view key, std::string_view text, int least, int most
 // Sets the field that a workflow calls `key` from its text. Throws if the text does not suit it.
 void set_resource(Resources& resources, std::string_view key, std::string_view text);
 
+// Rounded down, but not to nothing.
+std::int64_t share_of(double fraction, std::int64_t total);
+
 // Amounts that tasks use up while they run.
 struct Capacity {
   static constexpr std::int64_t kUnlimited = INT64_MAX / 2;

@@ -13,6 +13,7 @@ class LocalBackend : public Backend {
   std::string store_name() const override;
   std::string description(const Capacity& limits) override;
   Facts facts(const Capacity& limits) override;
+  Capacity size() override { return capacity({}); }
   Strings check(const Run& run) override;
   void refresh(Run& run) override;
   int run(const Store& store, const std::function<Run&(State&)>& admit, Observer& observer) override;

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/resources.h"
+#include "engine/backend.h"
 #include "support/text.h"
 
 namespace fascicle::wf {
@@ -15,7 +15,8 @@ struct LimitFlags {
   std::string gpus;
   std::string memory;
 
-  Capacity laid_over(Capacity limits) const;
+  // A share such as 15% is of the back end's size.
+  Capacity laid_over(Capacity limits, Backend& backend) const;
 };
 
 struct WorkflowOptions {
@@ -25,15 +26,32 @@ struct WorkflowOptions {
   LimitFlags limits;
   bool force = false;
   bool skip_bad = false;
+  bool wait = false;
 };
 
-// `run` is an id, a workflow's name for its latest run, or empty for the latest of all.
+struct ResumeOptions {
+  std::string run;
+  Strings changes;  // stage.resource=value
+  LimitFlags limits;
+  bool wait = false;
+};
+
+// `word` is an id, a workflow's name for its latest run, or empty for the latest of all.
 int run_command(const WorkflowOptions& options);
 int plan_command(const WorkflowOptions& options, bool json);
-int status_command(const std::string& run, bool all, bool json);
-int logs_command(const std::string& run, const std::string& tasks, bool all);
-int cancel_command(const std::string& run);
-int resume_command(const std::string& run, const LimitFlags& limits);
+int status_command(const std::string& word, bool all, bool json);
+int logs_command(const std::string& word, const std::string& pattern, bool all);
+int cancel_command(const std::string& word);
+int resume_command(const ResumeOptions& options);
+int wait_command(const std::string& word);
+int tick_command();
 int templates_command(const std::string& name);
+
+// Hands the run to the back end. On a cluster, this prints its id and leaves, unless it is to `wait`.
+int start_run(const Store& store, Backend& backend, const Capacity& limits,
+              const std::function<Run&(State&)>& admit, const Strings& notes, bool wait);
+
+// Stays until the run has ended. `backend` is null for a run of another host's or cluster's.
+int follow_run(const Store& store, Backend* backend, Run run, Observer& observer);
 
 }  // namespace fascicle::wf

@@ -35,9 +35,32 @@ std::string announcement(const Store& store, const Run& run, const Attempt& atte
   return tail.substr(tail.rfind('\n') + 1);
 }
 
+void Console::take_leave(const Run& run) const {
+  const std::string waiting =
+      run.info.waiting_for.empty()
+          ? ""
+          : fmt::format("; the rest go out by themselves as there is {}", run.info.waiting_for);
+  std::fputs(fmt::format("{0}: {1} on {2}, {3} submitted{4}\nTo follow it: wf status {5}, or wf wait {5}\n",
+                         run.definition().name, counted(run.counts().active(), "task"), where_,
+                         run.counts().active() - run.counts()[TaskState::kWaiting],
+                         waiting.find("room") == std::string::npos ? "" : waiting, run.id())
+                 .c_str(),
+             stderr);
+  say(std::to_string(run.id()));
+}
+
+// On one machine standard output is a report, and callers such as Nipype take any standard error for failure.
+// On a cluster it is the run's id.
+void Console::note(const std::string& text) {
+  progress_.clear();
+  std::fputs(("note: " + text + "\n").c_str(), store_.name().starts_with("local-") ? stdout : stderr);
+  std::fflush(stdout);
+}
+
 void Console::started(const Run& run) {
-  started_ = wall_time();
-  const std::int64_t done = run.counts().done();
+  if (started_ == 0) started_ = wall_time();
+  if (run.state() != RunState::kRunning) return;
+  const std::int64_t done = run.counts()[TaskState::kSkipped];
   say(fmt::format("run {}: {}, {}{} on {}", run.id(), run.definition().name,
                   counted(run.counts().active(), "task"),
                   done > 0 ? fmt::format(" ({} more need not run)", done) : "", where_));
@@ -65,7 +88,8 @@ void Console::attempt_ended(const Run& run, const Attempt& attempt) {
     times_[stage].seconds += attempt.ended - attempt.started;
     ++times_[stage].tasks;
   }
-  if (run.counts(stage).active() > 0 || run.counts().active() == 0) return;
+  if (run.counts(stage).active() > 0 || run.counts().active() == 0 || !ended_stages_.insert(stage).second)
+    return;
   progress_.clear();
   say(fmt::format("stage {}: {}", run.definition().stages[stage].name, describe(run.counts(stage))));
 }
@@ -106,8 +130,9 @@ void Console::stopping(const Run& run) {
 
 int Console::finished(const Run& run) {
   progress_.clear();
-  const std::string outcome = fmt::format("run {} {} after {}: {}", run.id(), state_name(run.state()),
-                                          duration_text(wall_time() - started_), describe(run.counts()));
+  const std::string outcome =
+      fmt::format("run {} {} after {}: {}", run.id(), state_name(run.state()),
+                  duration_text(std::max(run.info.updated - started_, 0.0)), describe(run.counts()));
   if (run.state() == RunState::kSucceeded) {
     say(outcome);
     return 0;

@@ -14,6 +14,15 @@ class Console : public Observer {
   // `where` is the back end's description.
   Console(Store store, std::string where) : store_(std::move(store)), where_(std::move(where)) {}
 
+  // For a run that began before this command.
+  void join_late(const Run& run) { started_ = std::max(run.info.created, run.info.admitted); }
+  // The run that a scheduler has taken, if any.
+  std::optional<RunId> handed_over() const { return handed_over_; }
+  // Its id alone goes to standard output, for scripts.
+  void take_leave(const Run& run) const;
+
+  void submitted(const Run& run) override { handed_over_ = run.id(); }
+  void note(const std::string& text) override;
   void started(const Run& run) override;
   void attempt_ended(const Run& run, const Attempt& attempt) override;
   void time_passed(const Run& run) override;
@@ -34,7 +43,9 @@ class Console : public Observer {
   ProgressLine progress_;
   Time started_ = 0;
   std::map<StageId, StageTimes> times_;
+  std::set<StageId> ended_stages_;
   int failures_ = 0;
+  std::optional<RunId> handed_over_;
 };
 
 // The last lines of an attempt's log, safe to print.

@@ -3,21 +3,26 @@
 #include <algorithm>
 #include <set>
 
-#include "backends/choose.h"
 #include "support/error.h"
 
 namespace fascicle::wf {
 namespace {
 
-std::optional<FoundRun> find_by_id(const Home& home, RunId id) {
+std::optional<FoundRun> find_by_id(const Home& home, RunId id, Errand errand) {
+  std::optional<FoundRun> found;
   for (const Store& store : home.stores()) {
     std::optional<Run> run = store.find(id);
     if (!run) continue;
-    std::unique_ptr<Backend> backend = backend_of(store);
-    if (backend) backend->refresh(*run);
-    return FoundRun{store, std::move(backend), std::move(*run)};
+    found.emplace(FoundRun{store, backend_of(store, errand), std::move(*run)});
+    // Another cluster that shares the home may have used the same id of a scheduler's.
+    if (found->backend) break;
   }
-  return std::nullopt;
+  if (!found || !found->backend || found->run.state() != RunState::kRunning) return found;
+  const Tended tended = found->backend->tend();
+  if (tended.changed) found->run = found->store.find(id).value();
+  found->trouble = tended.trouble;
+  found->backend->refresh(found->run);
+  return found;
 }
 
 }  // namespace
@@ -26,7 +31,10 @@ std::vector<ListedRun> list_runs(const Home& home) {
   std::vector<ListedRun> all;
   for (const Store& store : home.stores()) {
     State state = store.read();
-    if (const std::unique_ptr<Backend> backend = backend_of(store)) {
+    const bool any_running = std::ranges::any_of(
+        state.runs, [](const auto& run) { return run.second.state() == RunState::kRunning; });
+    if (const std::unique_ptr<Backend> backend = any_running ? backend_of(store, Errand::kLook) : nullptr) {
+      if (backend->tend().changed) state = store.read();
       for (auto& [id, run] : state.runs) backend->refresh(run);
     }
     for (RunSummary& summary : store.summaries(state)) all.push_back({std::move(summary), store.name()});
@@ -43,14 +51,15 @@ Backend& FoundRun::own_backend(std::string_view verb) const {
   return *backend;
 }
 
-FoundRun find_run(const Home& home, const std::string& word) {
+FoundRun find_run(const Home& home, const std::string& word, Errand errand) {
   if (const auto id = parse_integer(word)) {
-    if (std::optional<FoundRun> found = find_by_id(home, *id)) return std::move(*found);
+    if (std::optional<FoundRun> found = find_by_id(home, *id, errand)) return std::move(*found);
   }
   const std::vector<ListedRun> all = list_runs(home);
   std::set<std::string> names;
   for (auto listed = all.rbegin(); listed != all.rend(); ++listed) {
-    if (word.empty() || listed->summary.name == word) return find_by_id(home, listed->summary.id).value();
+    if (word.empty() || listed->summary.name == word)
+      return find_by_id(home, listed->summary.id, errand).value();
     names.insert(listed->summary.name);
   }
   if (all.empty()) fail("there are no runs in {} yet", home.folder().native());

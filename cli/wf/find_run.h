@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/backend.h"
+#include "backends/choose.h"
 
 namespace fascicle::wf {
 
@@ -21,12 +21,13 @@ struct FoundRun {
   Store store;
   std::unique_ptr<Backend> backend;  // null if the run belongs to another host or cluster
   Run run;
+  std::string trouble;  // why the scheduler could not be asked
 
   // Throws if there is none, saying where to `verb` the run instead.
   Backend& own_backend(std::string_view verb) const;
 };
 
 // An id, a workflow's name for its latest run, or nothing for the latest of all.
-FoundRun find_run(const Home& home, const std::string& word);
+FoundRun find_run(const Home& home, const std::string& word, Errand errand = Errand::kLook);
 
 }  // namespace fascicle::wf

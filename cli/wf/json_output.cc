@@ -32,9 +32,10 @@ Json to_json(const Resources& resources) {
 }
 
 Json to_json(const RunSummary& run, const std::string& store) {
-  return {
-      {"id", run.id},           {"name", run.name},       {"state", state_name(run.state)}, {"store", store},
-      {"created", run.created}, {"updated", run.updated}, {"counts", to_json(run.counts)}};
+  return {{"id", run.id},           {"job_id", null_if_zero(run.job_id)},
+          {"name", run.name},       {"state", state_name(run.state)},
+          {"store", store},         {"created", run.created},
+          {"updated", run.updated}, {"counts", to_json(run.counts)}};
 }
 
 Json to_json(const Attempt& attempt, const FoundRun& found) {
@@ -50,6 +51,8 @@ Json to_json(const Attempt& attempt, const FoundRun& found) {
           {"peak_memory_bytes", attempt.peak_memory},
           {"resources", to_json(attempt.granted)},
           {"host", attempt.host},
+          {"job_id", attempt.job_id.empty() ? Json() : Json(attempt.job_id)},
+          {"array_element", null_if_zero(attempt.element)},
           {"log", std::filesystem::exists(log, ignored) ? Json(log.native()) : Json()}};
 }
 

@@ -9,8 +9,11 @@ namespace {
 
 constexpr const char* kRunHelp = "A run's id, or a workflow's name for its latest run";
 
+constexpr const char* kWaitHelp = "On a cluster, stay until the run has ended, as on one machine";
+
 struct Options {
   WorkflowOptions workflow;
+  ResumeOptions resume;
   std::string run;
   std::string tasks;
   std::string name;
@@ -20,9 +23,11 @@ struct Options {
 
 void add_limit_flags(CLI::App& command, LimitFlags& limits) {
   command.add_option("--max-jobs", limits.jobs, "Run at most N tasks at once")->type_name("N");
-  command.add_option("--max-cpus", limits.cpus, "Use at most N cores at once")->type_name("N");
-  command.add_option("--max-gpus", limits.gpus, "Use at most N GPUs at once")->type_name("N");
-  command.add_option("--max-memory", limits.memory, "Use at most this much memory at once, such as 16G")
+  command.add_option("--max-cpus", limits.cpus, "Use at most N cores at once, or a share such as 15%")
+      ->type_name("N");
+  command.add_option("--max-gpus", limits.gpus, "Use at most N GPUs at once, or a share")->type_name("N");
+  command
+      .add_option("--max-memory", limits.memory, "Use at most this much memory at once, such as 16G or 30%")
       ->type_name("SIZE");
 }
 
@@ -32,7 +37,10 @@ void add_workflow_options(CLI::App& command, WorkflowOptions& options) {
   command.add_option("parameters", options.arguments, "The workflow's parameters")->type_name("NAME=VALUE");
   command.add_flag("--force", options.force, "Redo tasks whose outputs are already there");
   command.add_flag("--skip-bad", options.skip_bad, "Go on without the values that fail their check");
-  command.add_option("--backend", options.backend, "Where to run (default: WF_BACKEND)")->type_name("NAME");
+  command
+      .add_option("--backend", options.backend,
+                  "local, slurm or sge (default: WF_BACKEND, the site file, or what is installed)")
+      ->type_name("NAME");
   add_limit_flags(command, options.limits);
 }
 
@@ -46,6 +54,7 @@ void add_commands(CLI::App& app, Options& options, std::function<int()>& chosen)
   CLI::App& run = add("run", "Run a workflow, skipping what is finished",
                       "wf run bedpostx subjects='study/*'", [&] { return run_command(options.workflow); });
   add_workflow_options(run, options.workflow);
+  run.add_flag("--wait", options.workflow.wait, kWaitHelp);
 
   CLI::App& plan =
       add("plan", "Check the inputs and show what 'wf run' would do", "wf plan bedpostx subjects='study/*'",
@@ -70,10 +79,20 @@ void add_commands(CLI::App& app, Options& options, std::function<int()>& chosen)
       .add_option("run", options.run, kRunHelp)
       ->required();
 
-  CLI::App& resume = add("resume", "Go on with a run that failed or was stopped", "wf resume 100000007",
-                         [&] { return resume_command(options.run, options.workflow.limits); });
-  resume.add_option("run", options.run, std::string(kRunHelp) + " (default: the latest run)");
-  add_limit_flags(resume, options.workflow.limits);
+  CLI::App& resume = add("resume", "Go on with a run that failed or was stopped",
+                         "wf resume 100000007 fit.memory=8G", [&] { return resume_command(options.resume); });
+  resume.add_option("run", options.resume.run, std::string(kRunHelp) + " (default: the latest run)");
+  resume.add_option("changes", options.resume.changes, "New cpus, gpus, memory or time for a stage")
+      ->type_name("STAGE.RESOURCE=VALUE");
+  resume.add_flag("--wait", options.resume.wait, kWaitHelp);
+  add_limit_flags(resume, options.resume.limits);
+
+  add("wait", "Stay until a run has ended, and exit with its outcome", "wf wait 100000007 && echo done", [&] {
+    return wait_command(options.run);
+  }).add_option("run", options.run, std::string(kRunHelp) + " (default: the latest run)");
+
+  add("tick", "Submit whatever is due; needed only where jobs cannot do that themselves",
+      "*/5 * * * * wf tick    (in a crontab)", tick_command);
 
   add("templates", "List the bundled workflows, or print one to adapt", "wf templates bedpostx > mine.yaml",
       [&] { return templates_command(options.name); })

@@ -7,6 +7,7 @@
 #include "cli/wf/json_output.h"
 #include "cli/wf/table_output.h"
 #include "cli/wf/templates.h"
+#include "engine/cluster/scheduler.h"
 
 namespace fascicle::wf {
 namespace {
@@ -34,6 +35,13 @@ std::int64_t parse_limit(std::string_view flag, const std::string& text, int lea
   if (!limit || *limit < least)
     fail_usage("{} takes a whole number of {} or more, not '{}'", flag, least, text);
   return std::min(*limit, Capacity::kUnlimited);
+}
+
+std::int64_t parse_share(std::string_view flag, const std::string& text, std::int64_t total) {
+  const double percent = parse_real(trim(text.substr(0, text.size() - 1))).value_or(0);
+  if (!(percent > 0 && percent <= 100))
+    fail_usage("{} takes a share above 0% and up to 100%, not '{}'", flag, text);
+  return share_of(percent / 100, total);
 }
 
 // Asks the back end on first use only: finding usable GPUs starts their driver.
@@ -97,28 +105,46 @@ void print_plan(const Plan& plan) {
 
 }  // namespace
 
-Capacity LimitFlags::laid_over(Capacity limits) const {
+Capacity LimitFlags::laid_over(Capacity limits, Backend& backend) const {
   if (!jobs.empty()) limits.tasks = parse_limit("--max-jobs", jobs, 1);
-  if (!cpus.empty()) limits.cpus = parse_limit("--max-cpus", cpus, 1);
-  if (!gpus.empty()) limits.gpus = parse_limit("--max-gpus", gpus, 0);
-  try {
-    if (!memory.empty()) limits.memory = parse_memory(memory);
-  } catch (const Error& error) {
-    fail_usage("--max-memory: {}", error.what());
+  if (!cpus.empty())
+    limits.cpus = cpus.ends_with('%') ? parse_share("--max-cpus", cpus, backend.size().cpus)
+                                      : parse_limit("--max-cpus", cpus, 1);
+  if (!gpus.empty())
+    limits.gpus = gpus.ends_with('%') ? parse_share("--max-gpus", gpus, backend.size().gpus)
+                                      : parse_limit("--max-gpus", gpus, 0);
+  if (memory.ends_with('%')) {
+    limits.memory = parse_share("--max-memory", memory, backend.size().memory);
+  } else if (!memory.empty()) {
+    try {
+      limits.memory = parse_memory(memory);
+    } catch (const Error& error) {
+      fail_usage("--max-memory: {}", error.what());
+    }
   }
   return limits;
 }
 
-Plan make_plan(const WorkflowOptions& options, const Home& home) {
-  const Variables arguments = parse_arguments(options.arguments);
-  const Capacity limits = options.limits.laid_over({});
-  const Workflow workflow = read_workflow(find_workflow(options.workflow));
-  std::unique_ptr<Backend> backend = choose_backend(options.backend);
-  LazyFacts facts(*backend, limits);
-  Resolved resolved = resolve(workflow, arguments, facts.offered(), std::filesystem::current_path());
+Resolved resolve_for(Backend& backend, const Capacity& limits, const Workflow& workflow,
+                     const Variables& arguments, const Path& folder) {
+  LazyFacts facts(backend, limits);
+  Resolved resolved = resolve(workflow, arguments, facts.offered(), folder);
   if (resolved.definition.variables.contains("wf_gpus") && facts.get().gpus == 0) {
     resolved.notes.push_back("no GPU for 'auto' to choose: " + facts.get().gpus_reason);
   }
+  for (Stage& stage : resolved.definition.stages) {
+    if (const Scheduler* scheduler = backend.scheduler())
+      scheduler->inherit(stage.resources, stage.placement);
+  }
+  return resolved;
+}
+
+Plan make_plan(const WorkflowOptions& options, const Home& home) {
+  const Variables arguments = parse_arguments(options.arguments);
+  const Workflow workflow = read_workflow(find_workflow(options.workflow));
+  std::unique_ptr<Backend> backend = choose_backend(options.backend);
+  const Capacity limits = options.limits.laid_over({}, *backend);
+  Resolved resolved = resolve_for(*backend, limits, workflow, arguments, std::filesystem::current_path());
   Plan plan{std::move(backend), prepare_run(std::move(resolved), home, options.force)};
   plan.prepared.run.info.limits = limits;
   for (std::string& note : plan.backend->check(plan.prepared.run))

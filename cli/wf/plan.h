@@ -16,6 +16,9 @@ struct Plan {
   Strings lets;  // the names of the workflow's `let` values
 };
 
+Resolved resolve_for(Backend& backend, const Capacity& limits, const Workflow& workflow,
+                     const Variables& arguments, const Path& folder);
+
 Plan make_plan(const WorkflowOptions& options, const Home& home);
 
 // Lists the bad values, and throws unless the user chose to go on without them.

@@ -5,13 +5,25 @@
 
 namespace fascicle::wf {
 
+int start_run(const Store& store, Backend& backend, const Capacity& limits,
+              const std::function<Run&(State&)>& admit, const Strings& notes, bool wait) {
+  Console console(store, backend.description(limits));
+  for (const std::string& note : notes) console.note(note);
+  const int status = backend.run(store, admit, console);
+  if (!console.handed_over()) return status;
+  Run run = store.find(*console.handed_over()).value();
+  if (wait || run.state() != RunState::kRunning) return follow_run(store, &backend, std::move(run), console);
+  console.take_leave(run);
+  return 0;
+}
+
 int run_command(const WorkflowOptions& options) {
   const Home home = Home::of_user();
   Plan plan = make_plan(options, home);
   report_bad_values(plan, options.skip_bad);
-  for (const std::string& note : plan.prepared.notes) say("note: " + note);
   Run& run = plan.prepared.run;
   if (run.counts().active() == 0) {
+    for (const std::string& note : plan.prepared.notes) say("note: " + note);
     say(fmt::format("nothing to do: the outputs of {} are all there; --force makes them again",
                     run.definition().name));
     return 0;
@@ -20,12 +32,11 @@ int run_command(const WorkflowOptions& options) {
   run.info.id = home.new_run_id();
   run.info.created = run.info.updated = wall_time();
   const Store store = home.store(plan.backend->store_name());
-  Console console(store, plan.backend->description(run.info.limits));
   const auto admit = [&](State& state) -> Run& {
     for (const auto& [id, other] : state.runs) refuse_shared_outputs(run, other);
     return state.runs.try_emplace(run.id(), run).first->second;
   };
-  return plan.backend->run(store, admit, console);
+  return start_run(store, *plan.backend, run.info.limits, admit, plan.prepared.notes, options.wait);
 }
 
 }  // namespace fascicle::wf

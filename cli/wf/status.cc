@@ -27,9 +27,9 @@ void print_runs(const std::vector<ListedRun>& runs, bool all) {
   for (auto listed = runs.begin(); listed != runs.end(); ++listed) {
     const RunSummary& run = listed->summary;
     if (!all && runs.end() - listed > kRecentRuns && run.state != RunState::kRunning) continue;
-    rows.push_back({std::to_string(run.id), printable(run.name), std::string(state_name(run.state)),
-                    format_time(run.created, "%Y-%m-%d %H:%M"), elapsed(run), listed->store,
-                    describe(run.counts)});
+    rows.push_back({std::to_string(run.job_id > 0 ? run.job_id : run.id), printable(run.name),
+                    std::string(state_name(run.state)), format_time(run.created, "%Y-%m-%d %H:%M"),
+                    elapsed(run), listed->store, describe(run.counts)});
   }
   print_table(rows);
   if (rows.size() <= runs.size())
@@ -107,6 +107,12 @@ void print_run(const FoundRun& found, bool all) {
   say(fmt::format("run {}: {}, {} on {}; started {}, {} {}", run.id, printable(run.name),
                   state_name(run.state), found.store.name(), format_time(run.created),
                   run.state == RunState::kRunning ? "so far" : "took", elapsed(run)));
+  if (found.run.info.job_id > 0) say(fmt::format("fsl_sub printed its id as {}", found.run.info.job_id));
+  if (found.run.info.stopped) say("stopped, because all jobs were cancelled from outside");
+  if (const std::string& why = found.run.info.waiting_for;
+      !why.empty() && found.run.counts()[TaskState::kWaiting] > 0)
+    say("waiting for " + printable(why));
+  if (!found.trouble.empty()) say("this may be out of date: " + found.trouble);
   if (!all) print_failures(found);
   say("");
   if (all) {

@@ -182,7 +182,12 @@ Supervisor::Events Supervisor::wait(double seconds) {
   seconds = ended_.empty() ? std::max(seconds, 0.0) : 0;
   const timespec timeout = {static_cast<time_t>(seconds),
                             static_cast<long>(1e9 * (seconds - std::floor(seconds)))};
-  const int signal = ::sigtimedwait(&signals_, nullptr, &timeout);
+  siginfo_t sender{};
+  int signal = ::sigtimedwait(&signals_, &sender, &timeout);
+  // A task that shares our group may signal it, as `trap 'kill 0' EXIT` does.
+  if (signal > 0 && group_ == ProcessGroup::kOurs && sender.si_pid > 0 &&
+      ::getpgid(sender.si_pid) == ::getpgrp())
+    signal = 0;
   reap();
   enforce_deadlines();
   return {std::exchange(ended_, {}), signal > 0 && signal != SIGCHLD ? signal : 0};

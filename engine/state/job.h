@@ -56,6 +56,7 @@ struct JobNews {
   std::vector<TaskId> tasks;
   std::int64_t too_many = 0;  // for kNoRoom: how many jobs the user would then have had
   Time time = 0;
+  std::string message;  // of a refusal
 };
 
 // A limit on submitted jobs that the site does not show, found by halving.
@@ -64,6 +65,8 @@ struct HiddenLimit {
   std::int64_t refused = 0;   // the fewest that were too many; zero if there is no such limit
   Time time = 0;              // of the last refusal
 };
+
+inline constexpr std::string_view kKeeperName = "wf-tick";
 
 // The tick job that is in the queue, so that work goes on with nobody logged in.
 struct Keeper {
@@ -79,10 +82,11 @@ struct Dispatch {
   bool full = false;            // ready tasks wait for room
   bool deferring = false;       // tasks of any kind wait to be submitted
 
+  bool capped = false;  // by a limit that the user or the site file set
+  bool idle = false;    // no task was queued or running
+
   std::optional<Keeper> keeper;
-  Time keeper_seen = 0;        // when one was last known to be queued
-  Time keeper_cancelled = 0;   // when that was noticed, until it is clear what else was cancelled
-  std::string keeper_problem;  // why none can be queued
+  std::string keeper_problem;  // why one could not be queued
 
   HiddenLimit hidden_limit;
   // Since when each job or element that owes a result has been gone from the queue.

@@ -42,7 +42,7 @@ Run new_run(RunId id, Definition definition, Time now) {
 }
 
 RunSummary Run::summary() const {
-  return {id(), definition().name, state(), info.created, info.updated, counts_, info.job_id};
+  return {id(), definition().name, state(), info.created, info.updated, counts_, info.job_id, info.stopped};
 }
 
 RunData Run::data() const {
@@ -147,6 +147,12 @@ Resources Run::request(TaskId task) const {
                       stage < info.usage.size() ? info.usage[stage] : Usage{}, attempts(task));
 }
 
+bool Run::is_sized(StageId id) const {
+  const Stage& stage = definition().stages[id];
+  return (!stage.auto_memory && !stage.auto_time) || definition().submission ||
+         (id < info.usage.size() && info.usage[id].tasks >= kTasksToSizeBy);
+}
+
 void Run::note_usage(const Attempt& attempt) {
   const Stage& stage = graph_.stage(attempt.task);
   // What we choose for fsl_sub comes from the site's rules.
@@ -235,6 +241,14 @@ void Run::cancel(Time now) {
   info.updated = now;
 }
 
+void Run::cancel_unstarted(Time now) {
+  if (counts_.active() == counts_[TaskState::kRunning]) return;
+  std::ranges::replace_if(
+      states_, [](TaskState state) { return state < TaskState::kRunning; }, TaskState::kCancelled);
+  build_indexes();
+  info.updated = now;
+}
+
 void Run::resume(Time now) {
   prune_jobs();
   for (auto& [task, all] : attempts_) {
@@ -247,7 +261,12 @@ void Run::resume(Time now) {
   info.updated = now;
 }
 
-void Run::redefine(Definition changed) { graph_ = Graph(std::move(changed)); }
+void Run::redefine(const Definition& changed) {
+  Definition definition = std::move(graph_).release();
+  definition.stages = changed.stages;
+  definition.file_digest = changed.file_digest;
+  graph_ = Graph(std::move(definition));
+}
 
 std::vector<Attempt> Run::take_settled_attempts() {
   std::vector<Attempt> settled;

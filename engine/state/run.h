@@ -58,6 +58,7 @@ struct RunSummary {
   Time updated = 0;
   TaskCounts counts;
   RunId job_id = 0;
+  bool stopped = false;
 };
 
 RunState run_state(const TaskCounts& counts, bool interrupted);
@@ -105,6 +106,8 @@ class Run {
   int next_attempt(TaskId task) const {
     return attempts(task).empty() ? 1 : attempts(task).back().number + 1;
   }
+  // False while a stage with `auto` resources has finished too few tasks to go by.
+  bool is_sized(StageId stage) const;
   // What the next attempt asks for: more than the last, if that ran out.
   Resources request(TaskId task) const;
 
@@ -127,10 +130,12 @@ class Run {
   // Each ends the attempts that are still open.
   void interrupt(Time now);
   void cancel(Time now);
+  // Leaves the tasks that are running to end.
+  void cancel_unstarted(Time now);
   // Gives whatever failed, was blocked or was cancelled a fresh start.
   void resume(Time now);
-  // For the attempts to come. `changed` differs from the definition only in how stages are to be run.
-  void redefine(Definition changed);
+  // For the attempts to come. The stages of `changed` differ from this run's only in how they are to be run.
+  void redefine(const Definition& changed);
 
   // Removes and returns the attempts of tasks that succeeded, which no decision needs again.
   std::vector<Attempt> take_settled_attempts();

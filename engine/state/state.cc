@@ -13,6 +13,7 @@ void record_for_keeper(Dispatch& dispatch, const JobNews& news) {
   } else if (news.kind == JobNews::Kind::kUnsure) {
     job.submitting_host.clear();
   } else {
+    if (!news.message.empty()) dispatch.keeper_problem = news.message;
     dispatch.keeper.reset();
   }
 }

@@ -7,7 +7,7 @@
 namespace fascicle {
 
 // What a task on a cluster inherits from the command that submitted it. Secret: it is shown nowhere, and
-// leaves the store when the run ends.
+// leaves the store once no task can need it.
 struct Submitter {
   Variables environment;
   int umask = 022;

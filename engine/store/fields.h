@@ -208,6 +208,7 @@ void fields(JobNews& news, const auto& field) {
   field("tasks", news.tasks);
   field("too_many", news.too_many);
   field("time", news.time);
+  field("message", news.message);
 }
 
 void fields(HiddenLimit& limit, const auto& field) {
@@ -228,8 +229,8 @@ void fields(Dispatch& dispatch, const auto& field) {
   field("full", dispatch.full);
   field("deferring", dispatch.deferring);
   field("keeper", dispatch.keeper);
-  field("keeper_seen", dispatch.keeper_seen);
-  field("keeper_cancelled", dispatch.keeper_cancelled);
+  field("capped", dispatch.capped);
+  field("idle", dispatch.idle);
   field("keeper_problem", dispatch.keeper_problem);
   field("hidden_limit", dispatch.hidden_limit);
   field("missing", dispatch.missing);

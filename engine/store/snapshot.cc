@@ -60,7 +60,10 @@ void SnapshotWriter::add(const Run& run) {
       .with(run.id(), run.info.job_id, run.definition().name, run.definition().has_outputs(),
             encode(run.info), encode_states(run.states()), encode(run.definition()), encode(run.jobs()))
       .step();
-  if (run.submitter && run.state() == RunState::kRunning) add(run.id(), *run.submitter);
+  // A workflow that is resumed takes the environment of whoever resumes it.
+  const bool may_be_needed = run.state() == RunState::kRunning ||
+                             (run.definition().submission && run.state() != RunState::kSucceeded);
+  if (run.submitter && may_be_needed) add(run.id(), *run.submitter);
   for (const auto& [task, attempts] : run.attempts()) {
     for (const Attempt& attempt : attempts) add(run.id(), attempt);
   }
@@ -116,7 +119,7 @@ std::vector<RunSummary> SnapshotReader::summaries() const {
     TaskCounts counts;
     for (const TaskState state : decode_states(rows.text())) ++counts[state];
     all.push_back({info.id, std::move(name), run_state(counts, info.interrupted), info.created, info.updated,
-                   counts, info.job_id});
+                   counts, info.job_id, info.stopped});
   }
   return all;
 }

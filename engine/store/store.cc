@@ -142,7 +142,7 @@ bool Store::catch_up(View& view) const {
 }
 
 void Store::renew(View& view) const {
-  if (!catch_up(view)) view = load(view.only, false);
+  if (view.head.name.empty() || !catch_up(view)) view = load(view.only, false);
 }
 
 SnapshotReader Store::open_archive(const Archive& archive) const {
@@ -268,6 +268,7 @@ bool Store::try_publish(View& view) const {
   SnapshotWriter writer;
   for (const auto& [id, run] : view.state.runs) writer.add(run);
   for (const Archive& archive : view.state.archives) writer.add(archive);
+  view.state.dispatch.wake_after -= view.state.fresh_results;
   writer.add(view.state.dispatch);
   for (const std::string& name : view.folded_now) writer.add_folded(name);
   disk_->publish(snapshot_path(next), writer.finish());

@@ -44,7 +44,7 @@ def test_a_failure_stops_only_its_own_descendants_and_resume_repeats_nothing_els
     wf("resume", status=1)
     assert take_trace() == ["fit/a/2"]
     shutil.rmtree("fail")
-    assert "has changed, and this run keeps its old form" in wf("resume").stdout
+    assert "has changed, and this run takes only resources" in wf("resume").stdout
     assert sorted(take_trace()) == sorted([*blocked, "fit/a/2"])
     assert "nothing to do" in wf("resume").stdout
 

@@ -1,0 +1,1 @@
+fascicle_program(runner FOLDER ${FASCICLE_LIBEXEC} SOURCES main.cc LINK backends)

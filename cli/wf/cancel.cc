@@ -1,0 +1,23 @@
+#include "cli/wf/commands.h"
+#include "cli/wf/find_run.h"
+#include "cli/wf/table_output.h"
+#include "support/error.h"
+
+namespace fascicle::wf {
+
+int cancel_command(const std::string& word) {
+  const FoundRun found = find_run(Home::of_user(), word, Errand::kAct);
+  const RunId id = found.run.id();
+  // A cancellation that could not reach the scheduler may have left jobs behind.
+  if (found.run.counts().active() == 0 &&
+      (found.run.jobs().empty() || found.run.state() != RunState::kCancelled)) {
+    say(fmt::format("run {} has already ended: {}", id, state_name(found.run.state())));
+    return 0;
+  }
+  found.own_backend("cancel").cancel(found.store, id);
+  const Run after = found.store.find(id).value();
+  say(fmt::format("run {} {}: {}", id, state_name(after.state()), describe(after.counts())));
+  return 0;
+}
+
+}  // namespace fascicle::wf

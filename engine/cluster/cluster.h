@@ -1,0 +1,42 @@
+// Everything that ticks and runners work with. Scheduler, clock and file system can each be a model.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "engine/cluster/scheduler.h"
+#include "engine/site/site_file.h"
+#include "engine/store/store.h"
+
+namespace fascicle {
+
+// What a runner exits with if it left its task alone: sysexits.h's EX_TEMPFAIL.
+inline constexpr int kExitNotRun = 75;
+
+// Past this many records, whoever notices folds them: each reader pays for them all.
+inline constexpr std::int64_t kMostFreshRecords = 400;
+
+struct Cluster {
+  Store store;
+  Scheduler& scheduler;
+  const Site& site;
+  const SiteFile& file;
+  Seconds file_lag = 0;
+  Strings runner;  // the words of every job, before its run and token
+  std::string host;
+  std::function<Time()> now = wall_time;
+  // Whether the scheduler has told this process to stop. It then submits nothing more.
+  std::function<bool()> interrupted = [] { return false; };
+
+  Path job_folder() const { return store.folder() / "jobs"; }
+  // The variables that every job starts with.
+  Variables locators() const {
+    Variables all = scheduler.locators();
+    all.insert(file.locators.begin(), file.locators.end());
+    return all;
+  }
+  void pause(double seconds) const { store.disk().pause(seconds); }
+  FileDescriptor take_turn() const { return store.disk().take_turn(store.folder() / "turn", 60); }
+};
+
+}  // namespace fascicle

@@ -1,0 +1,52 @@
+#include "engine/cluster/site_cache.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/store/codec.h"
+#include "support/error.h"
+#include "support/host.h"
+#include "support/version.h"
+
+namespace fascicle {
+
+Path site_cache_path(const Path& home, const Scheduler& scheduler) {
+  std::string key = fmt::format("{} {}", version(), host_name());
+  for (const auto& [name, value] : scheduler.locators()) {
+    // These change with every module that is loaded, and the cluster does not.
+    if (!name.ends_with("PATH")) key += fmt::format(" {}={}", name, value);
+  }
+  return home / "sites" / fmt::format("{}-{}.json", scheduler.name(), digest(key));
+}
+
+Site cached_site(const Path& file, Scheduler& scheduler, Seconds most_age) {
+  struct stat status {};
+  const bool is_there = ::stat(file.c_str(), &status) == 0;
+  const auto read = [&] { return decode<Site>(read_file(file, kAnySize), file.native()); };
+  if (is_there && wall_time() - static_cast<double>(status.st_mtime) < static_cast<double>(most_age))
+    return read();
+  try {
+    Site site = scheduler.describe();
+    make_folders(file.parent_path(), 0700);
+    write_file_atomically(file, encode(site), 0600);
+    return site;
+  } catch (const Error&) {
+    if (!is_there) throw;
+    return read();
+  }
+}
+
+Seconds file_lag_in(const Path& folder, const SiteFile& file) {
+  constexpr std::array<long, 5> kOwnDisks = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                             TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
+  struct statfs status {};
+  const bool is_own = ::statfs(folder.c_str(), &status) == 0 &&
+                      std::ranges::find(kOwnDisks, status.f_type) != kOwnDisks.end();
+  return is_own ? 0 : file.file_lag;
+}
+
+}  // namespace fascicle
