@@ -80,7 +80,8 @@ class Decoder {
       start(input.subspan(bit / 8), bit % 8);
       Status status = run();
       // Rarely is anything but a true block decoded for so long, and going on could take quadratic time.
-      if (status == kBroken && produced_ < kWindowBytes) continue;
+      const std::size_t consumed = input.size() - bit / 8 - state_.avail_in;
+      if (status == kBroken && std::max(consumed, produced_) < kWindowBytes) continue;
       for (; status == kFull; status = run()) drop_output();
       drop_output();
       return status == kHungry;
