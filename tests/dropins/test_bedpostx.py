@@ -53,8 +53,10 @@ def test_fsls_flags_give_the_workers_result(subject):
     assert f"{OUT}: fitted 48 voxels of 32 volumes (model 3, 2 fibres" in done.stdout
     results = {path: path.stat().st_ctime_ns for path in OUT.rglob("*.*")}
     assert results[MARKER] == max(results.values())
-    status = json.loads(run("wf", "status", (OUT / "logs/postproc_ID").read_text().strip(), "--json").stdout)
-    assert status["state"] == "succeeded"
+    run_id = (OUT / "logs/postproc_ID").read_text().strip()
+    assert json.loads(run("wf", "status", run_id, "--json").stdout)["state"] == "succeeded"
+    run("fsl_sub", "-j", run_id, "touch", "seen")
+    assert Path("seen").exists()
     assert_same_images(images_in(OUT), fitted(subject, *flags))
 
 
