@@ -125,6 +125,20 @@ std::map<std::string, std::string> read_tokens(std::string_view xml) {
   return ids;
 }
 
+std::map<std::string, std::string> read_error_causes(std::string_view text) {
+  std::map<std::string, std::string> causes;
+  for (const batch::Fields& job : read_objects(text, "job_number:")) {
+    // "error reason 1: DATE TIME [UID:PID]: error: CAUSE"
+    std::string_view cause = job["error"];
+    for (const std::string_view lead : {"]: ", "error: "}) {
+      if (const std::size_t at = cause.find(lead); at != std::string_view::npos)
+        cause.remove_prefix(at + lead.size());
+    }
+    if (!cause.empty()) causes.emplace(job["job_number:"], printable(cause));
+  }
+  return causes;
+}
+
 Ending ending_of(const batch::Fields& record) {
   // The codes of sge_status(5).
   enum Failure { kNone = 0, kMigrated = 24, kRescheduled = 25, kLimitEnforced = 37, kKilled = 100 };

@@ -21,6 +21,9 @@ std::vector<QueueEntry> read_queue(std::string_view xml, const PerSlot& per_slot
 // qstat -xml -j: the ids by token.
 std::map<std::string, std::string> read_tokens(std::string_view xml);
 
+// qstat -j: why jobs are in the error state, by id.
+std::map<std::string, std::string> read_error_causes(std::string_view text);
+
 // One record of qacct -j.
 Ending ending_of(const batch::Fields& record);
 

@@ -52,8 +52,10 @@ class GridEngine : public Scheduler {
   }
 
   std::vector<QueueEntry> poll() override {
-    return read_queue(client_.ask({"qstat", "-xml", "-r", "-ext", "-s", "a", "-u", batch::user_name()}),
-                      per_slot());
+    std::vector<QueueEntry> entries = read_queue(
+        client_.ask({"qstat", "-xml", "-r", "-ext", "-s", "a", "-u", batch::user_name()}), per_slot());
+    explain_errors(entries);
+    return entries;
   }
 
   std::map<std::string, std::string> find(const Strings& tokens, Time since) override {
@@ -175,6 +177,22 @@ class GridEngine : public Scheduler {
     Strings words = {"qsub", "-terse", "-b", "n", "-sync", "n", "-now", "n"};
     words.insert(words.end(), request.options.begin(), request.options.end());
     return receipt_of(client_.run(std::move(words), request.script(kDirectivePrefix)));
+  }
+
+  // The list says only "Eqw".
+  void explain_errors(std::vector<QueueEntry>& entries) const {
+    std::set<std::string> ids;
+    for (const QueueEntry& entry : entries) {
+      if (entry.state == QueueEntry::State::kStuck) ids.insert(entry.job.id);
+    }
+    if (ids.empty()) return;
+    const Strings first_ids = batch::in_parts({ids.begin(), ids.end()}).front();
+    const auto causes = read_error_causes(client_.run({"qstat", "-j", join(first_ids, ",")}).out);
+    for (QueueEntry& entry : entries) {
+      const auto cause = causes.find(entry.job.id);
+      if (entry.state == QueueEntry::State::kStuck && cause != causes.end())
+        entry.reason += ": " + cause->second;
+    }
   }
 
   // Nothing where accounting is off, or its file is not on this machine.

@@ -25,20 +25,9 @@ HOST=$(hostname)
 SETTINGS=(SGE_ROOT="$DIR" SGE_CELL=default SGE_QMASTER_PORT="$PORT" SGE_EXECD_PORT=$((PORT + 1)))
 export "${SETTINGS[@]}" PATH=$LIB:$PATH:/usr/sbin # the commands in /usr/bin are slow wrappers
 
-die() { echo "sge.sh: $*" >&2; exit 1; }
+# shellcheck source=tests/clusters/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# await WHAT COMMAND...: retry COMMAND for up to a minute.
-await() {
-  local what=$1 end=$((SECONDS + 60)); shift
-  until "$@" &>/dev/null; do
-    ((SECONDS < end)) || die "timed out waiting for $what; see $DIR/log"
-    sleep 0.1
-  done
-}
-
-# A pid counts as ours only while its start time is the recorded one, as pids get reused.
-born() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" { print $20 }'; }
-alive() { [[ -s $DIR/run/$1.born && $(born "$(<"$DIR/run/$1.pid")") == "$(<"$DIR/run/$1.born")" ]]; }
 start() { # SGE_ND keeps the daemon in the foreground
   if alive "$1"; then kill -CONT "$(<"$DIR/run/$1.pid")"; return; fi
   setsid env -i PATH=/usr/bin:/bin "${SETTINGS[@]}" SGE_ND=1 LD_PRELOAD="$DIR/loopback.so" \
@@ -170,18 +159,9 @@ do_down() {
 }
 
 do_install() {
-  local pkgs=(gridengine-master gridengine-exec gridengine-client gcc libc6-dev)
-  if [[ $(dpkg-query -Wf '${db:Status-Status}\n' "${pkgs[@]}" 2>/dev/null | grep -cx installed) != "${#pkgs[@]}" ]]; then
-    if [[ ! -e /usr/sbin/policy-rc.d ]]; then # keeps packages from starting daemons
-      printf '#!/bin/sh\nexit 101\n' | install /dev/stdin /usr/sbin/policy-rc.d
-      trap 'rm -f /usr/sbin/policy-rc.d' EXIT
-    fi
-    # Skip the package's own system-wide cell.
-    debconf-set-selections <<<'gridengine-common shared/gridengineconfig boolean false'
-    apt-get -qq -o DPkg::Lock::Timeout=600 update
-    DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "${pkgs[@]}"
-  fi
-  id "$TEST_USER" &>/dev/null || useradd -m -s /bin/bash "$TEST_USER"
+  # Skip the package's own system-wide cell.
+  [[ -x $LIB/sge_qmaster ]] || debconf-set-selections <<<'gridengine-common shared/gridengineconfig boolean false'
+  install_packages gridengine-master gridengine-exec gridengine-client gcc libc6-dev
 }
 
 do_env() {

@@ -27,21 +27,11 @@ NODES=(n1 n2 g1 g2)
 HOST=$(hostname -s)
 export SLURM_CONF=$DIR/slurm.conf PATH=${PREFIX:+$PREFIX/bin:$PREFIX/sbin:}$PATH:/usr/sbin:/sbin
 
-die() { echo "slurm.sh: $*" >&2; exit 1; }
+# shellcheck source=tests/clusters/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# await WHAT COMMAND...: retry COMMAND for up to a minute.
-await() {
-  local what=$1 end=$((SECONDS + 60)); shift
-  until "$@" &>/dev/null; do
-    ((SECONDS < end)) || die "timed out waiting for $what; see $DIR/log"
-    sleep 0.1
-  done
-}
 listening() { : <"/dev/tcp/127.0.0.1/$1"; }
 
-# A pid counts as ours only while its start time is the recorded one, as pids get reused.
-born() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" { print $20 }'; }
-alive() { [[ -s $DIR/run/$1.born && $(born "$(<"$DIR/run/$1.pid")") == "$(<"$DIR/run/$1.born")" ]]; }
 start() {
   local name=$1; shift
   if alive "$name"; then kill -CONT "$(<"$DIR/run/$name.pid")"; return; fi
@@ -228,17 +218,8 @@ do_down() {
 }
 
 do_install() {
-  local pkgs=(munge mariadb-server slurm-client slurmctld slurmd slurmdbd slurmrestd
-    slurm-wlm-jwt-plugin slurm-wlm-mysql-plugin)
-  if [[ $(dpkg-query -Wf '${db:Status-Status}\n' "${pkgs[@]}" 2>/dev/null | grep -cx installed) != "${#pkgs[@]}" ]]; then
-    if [[ ! -e /usr/sbin/policy-rc.d ]]; then # keeps packages from starting daemons
-      printf '#!/bin/sh\nexit 101\n' | install /dev/stdin /usr/sbin/policy-rc.d
-      trap 'rm -f /usr/sbin/policy-rc.d' EXIT
-    fi
-    apt-get -qq -o DPkg::Lock::Timeout=600 update
-    DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "${pkgs[@]}"
-  fi
-  id "$TEST_USER" &>/dev/null || useradd -m -s /bin/bash "$TEST_USER"
+  install_packages munge mariadb-server slurm-client slurmctld slurmd slurmdbd slurmrestd \
+    slurm-wlm-jwt-plugin slurm-wlm-mysql-plugin
 }
 
 # A REST token comes from `scontrol token`; it is not exported, as SLURM_JWT changes how sbatch logs in.

@@ -53,6 +53,7 @@ def test_a_job_of_several_slots_takes_one_gpu(sge):
 def test_a_job_that_cannot_start_is_stuck(sge):
     job = sge.submit(folder="/no/such/folder")
     patiently(lambda: sge.state(job) == "stuck")
+    assert sge.poll()[job, 0]["reason"].startswith("Eqw: can't chdir to /no/such/folder")
     sge.call("cancel", jobs=[[job, 0]])
     assert "working directory" in sge.ending(job)["detail"]
 
