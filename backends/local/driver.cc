@@ -63,37 +63,39 @@ void Driver::start_what_fits() {
 }
 
 void Driver::start(const Start& start) {
-  const Attempt attempt{.task = start.task,
-                        .number = run_.next_attempt(start.task),
-                        .started = wall_time(),
-                        .granted = start.resources,
-                        .host = host_,
-                        .job = token_};
+  const int ranks = std::max(run_.graph().stage(start.task).placement.ranks, 1);
+  const Resources& all = start.resources;
+  const Attempt attempt{
+      .task = start.task,
+      .number = run_.next_attempt(start.task),
+      .started = wall_time(),
+      .granted = {std::max(all.cpus / ranks, 1), all.gpus / ranks, all.memory / ranks, all.time},
+      .host = host_,
+      .job = token_};
   journal_.append({run_.id(), attempt});
   run_.record(attempt);
-  free_.take(start.resources);
-  const auto taken = free_gpus_.begin() + start.resources.gpus;
-  const Strings& gpus = gpus_in_use_[start.task] = Strings(free_gpus_.begin(), taken);
+  free_.take(all);
+  const auto taken = free_gpus_.begin() + all.gpus;
+  const Strings& gpus = (in_use_[start.task] = {all, {free_gpus_.begin(), taken}}).gpus;
   free_gpus_.erase(free_gpus_.begin(), taken);
 
-  Launch launch = prepare_launch(
-      run_, store_, attempt,
-      {.environment = environment_,
-       .mpi_launcher = {"mpirun", "-n", std::to_string(run_.graph().stage(start.task).placement.ranks)}});
+  Launch launch =
+      prepare_launch(run_, store_, attempt,
+                     {.environment = environment_, .mpi_launcher = {"mpirun", "-n", std::to_string(ranks)}});
   // FSL's scripts use GPUs without asking for them.
   const bool from_fsl_sub = run_.definition().submission.has_value();
   if (!from_fsl_sub || !gpus.empty()) launch.command.environment["CUDA_VISIBLE_DEVICES"] = join(gpus, ",");
   if (from_fsl_sub && run_.array_number(start.task) == 0) launch.input = STDIN_FILENO;
-  supervisor_.start(std::move(launch), start.resources.time);
+  supervisor_.start(std::move(launch), all.time);
 }
 
 void Driver::note_end(const Attempt& attempt) {
   journal_.append({run_.id(), attempt});
   run_.record(attempt);
   if (ended_badly(run_.state(attempt.task))) annotate_error_log(run_, store_, attempt);
-  free_.give_back(attempt.granted);
-  const Strings gpus = std::move(gpus_in_use_.extract(attempt.task).mapped());
-  free_gpus_.insert(free_gpus_.begin(), gpus.begin(), gpus.end());
+  const Share share = std::move(in_use_.extract(attempt.task).mapped());
+  free_.give_back(share.resources);
+  free_gpus_.insert(free_gpus_.begin(), share.gpus.begin(), share.gpus.end());
   observer_.attempt_ended(run_, attempt);
 }
 

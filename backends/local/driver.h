@@ -26,6 +26,11 @@ class Driver {
   void drive();
 
  private:
+  struct Share {
+    Resources resources;
+    Strings gpus;
+  };
+
   void start_what_fits();
   void start(const Start& start);
   void note_end(const Attempt& attempt);
@@ -44,7 +49,7 @@ class Driver {
   Journal journal_;
   Capacity free_;
   Strings free_gpus_;
-  std::map<TaskId, Strings> gpus_in_use_;
+  std::map<TaskId, Share> in_use_;
   bool suspended_ = false;
   std::optional<Outcome> stopping_;
 };

@@ -81,7 +81,7 @@ Strings LocalBackend::check(const Run& run) {
   std::map<StageId, std::string> notes;
   for (TaskId task = 0; task < run.graph().size(); ++task) {
     if (is_done(run.state(task))) continue;
-    const Resources asked = run.request(task), given = fit_to_machine(asked, machine);
+    const Resources asked = request_of_all_ranks(run, task), given = fit_to_machine(asked, machine);
     const std::string& stage = run.graph().stage(task).name;
     if (asked.gpus > machine.gpus) {
       fail("stage {} asks for {} and can never run on {}; ask for fewer, or for 'gpus: auto'", stage,

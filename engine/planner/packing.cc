@@ -17,6 +17,16 @@ struct Candidate {
 
 }  // namespace
 
+Resources request_of_all_ranks(const Run& run, TaskId task) {
+  const Resources each = run.request(task);
+  const std::int64_t ranks = std::max(run.graph().stage(task).placement.ranks, 1);
+  const auto times = [&](int count) {
+    return static_cast<int>(std::min<std::int64_t>(count * ranks, INT32_MAX));
+  };
+  return {times(each.cpus), times(each.gpus), std::min(each.memory, Capacity::kUnlimited / ranks) * ranks,
+          each.time};
+}
+
 Resources fit_to_machine(Resources request, const Capacity& machine) {
   request.cpus = static_cast<int>(std::min<std::int64_t>(request.cpus, machine.cpus));
   request.memory = std::min(request.memory, machine.memory);
@@ -28,7 +38,7 @@ std::vector<Start> plan_starts(const Run& run, const Capacity& machine, Capacity
   std::vector<Candidate> candidates;
   const auto offer = [&](StageId stage, std::set<Run::Rank>::const_iterator next) {
     if (next == run.ready(stage).end()) return;
-    candidates.push_back({stage, next, fit_to_machine(run.request(next->second), machine)});
+    candidates.push_back({stage, next, fit_to_machine(request_of_all_ranks(run, next->second), machine)});
   };
   for (StageId stage = 0; free.cpus > 0 && stage < run.definition().stages.size(); ++stage) {
     offer(stage, run.ready(stage).begin());

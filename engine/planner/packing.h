@@ -9,8 +9,11 @@ namespace fascicle {
 
 struct Start {
   TaskId task;
-  Resources resources;
+  Resources resources;  // of all its ranks
 };
+
+// What a task asks for, with all its MPI ranks on one machine.
+Resources request_of_all_ranks(const Run& run, TaskId task);
 
 // A request for more cores or memory than the whole machine has gets all that it has.
 Resources fit_to_machine(Resources request, const Capacity& machine);
