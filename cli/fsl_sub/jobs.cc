@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "backends/choose.h"
 #include "cli/fsl_sub/options.h"
 #include "engine/runner/submission_launch.h"
 #include "support/error.h"
@@ -62,7 +61,7 @@ RunId parse_job_id(std::string_view word) {
   return id;
 }
 
-std::optional<KnownJob> find_job(const Backend& backend, RunId id) {
+std::optional<KnownJob> find_job(const Backend& backend, RunId id, Errand errand) {
   const Home home = home_for(backend);
   // Another cluster that shares the home may have used the same id of a scheduler's.
   const std::vector<Store> stores =
@@ -70,7 +69,7 @@ std::optional<KnownJob> find_job(const Backend& backend, RunId id) {
   for (const Store& store : stores) {
     std::optional<Run> run = store.find(id);
     if (!run) continue;
-    KnownJob job{store, backend_of(store), std::move(*run)};
+    KnownJob job{store, backend_of(store, errand), std::move(*run)};
     if (job.backend) job.backend->refresh(job.run);
     return job;
   }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "engine/backend.h"
+#include "backends/choose.h"
 #include "engine/site/site_file.h"
 
 namespace fascicle::fsl_sub {
@@ -28,6 +28,6 @@ struct KnownJob {
 RunId parse_job_id(std::string_view word);
 
 // A job that we ran or submitted, as it now stands.
-std::optional<KnownJob> find_job(const Backend& backend, RunId id);
+std::optional<KnownJob> find_job(const Backend& backend, RunId id, Errand errand);
 
 }  // namespace fascicle::fsl_sub

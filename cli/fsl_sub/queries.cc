@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "backends/choose.h"
-#include "backends/schedulers.h"
 #include "cli/fsl_sub/jobs.h"
 #include "cli/fsl_sub/options.h"
+#include "engine/cluster/scheduler.h"
 #include "engine/site/offers.h"
 
 namespace fascicle::fsl_sub {
@@ -40,9 +40,9 @@ int has_coprocessor(const SiteFile& file, const std::string& name) {
 int delete_job(const SiteFile& file, const std::string& word) {
   const RunId id = parse_job_id(word);
   const std::unique_ptr<Backend> backend = choose_backend("", file);
-  const std::optional<KnownJob> job = find_job(*backend, id);
-  if (!job && backend->name() != "local" && id < kFirstRunId) {
-    make_scheduler(backend->name(), file)->cancel({{std::to_string(id)}});
+  const std::optional<KnownJob> job = find_job(*backend, id, Errand::kAct);
+  if (!job && backend->scheduler() != nullptr && id < kFirstRunId) {
+    backend->scheduler()->cancel({{std::to_string(id)}});
   } else if (!job) {
     warn(fmt::format("there is no job {} to delete", id));
   } else if (job->run.counts().active() > 0) {

@@ -3,9 +3,9 @@
 #include <array>
 
 #include "backends/choose.h"
-#include "backends/schedulers.h"
 #include "cli/fsl_sub/jobs.h"
 #include "cli/fsl_sub/options.h"
+#include "engine/cluster/scheduler.h"
 
 namespace fascicle::fsl_sub {
 namespace {
@@ -77,11 +77,10 @@ Report report_of_foreign(Scheduler& scheduler, RunId id) {
 }
 
 Report find_report(RunId id) {
-  const SiteFile file = load_site_file();
-  const std::unique_ptr<Backend> backend = choose_backend("", file);
-  if (const std::optional<KnownJob> job = find_job(*backend, id)) return report_of(*job);
-  if (backend->name() != "local" && id < kFirstRunId) {
-    Report report = report_of_foreign(*make_scheduler(backend->name(), file), id);
+  const std::unique_ptr<Backend> backend = choose_backend("");
+  if (const std::optional<KnownJob> job = find_job(*backend, id, Errand::kLook)) return report_of(*job);
+  if (backend->scheduler() != nullptr && id < kFirstRunId) {
+    Report report = report_of_foreign(*backend->scheduler(), id);
     if (!report.tasks.empty()) return report;
   }
   fail_usage("there is no record of a job {}; 'wf status' lists those that are known", id);

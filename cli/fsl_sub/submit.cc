@@ -10,6 +10,7 @@
 #include "cli/fsl_sub/holds.h"
 #include "cli/fsl_sub/jobs.h"
 #include "cli/fsl_sub/request.h"
+#include "engine/cluster/scheduler.h"
 #include "engine/site/place.h"
 #include "support/error.h"
 #include "support/host.h"
@@ -38,19 +39,23 @@ void make_log_folder(const Path& folder) {
     fail_usage("cannot write logs in {}; name another folder with -l", folder.native());
 }
 
-// Without copy_environment a job has only what is listed, and what says who and where the user is.
-Strings withheld_variables(Strings kept) {
-  kept.insert(kept.end(),
-              {"HOME", "USER", "LOGNAME", "SHELL", "LANG", "PWD", "TMPDIR", "FSLSUB_CONF", "WF_HOME"});
+// Without copy_environment a job has only what is listed, what says who and where the user is, and what
+// belongs to the scheduler.
+Strings withheld_variables(Strings kept, const Scheduler& scheduler) {
+  kept.insert(kept.end(), {"HOME", "USER", "LOGNAME", "SHELL", "LANG", "PWD", "TMPDIR", "WF_HOME"});
+  for (const auto& [name, value] : scheduler.locators()) {
+    if (name != "PATH" && name != "LD_LIBRARY_PATH") kept.push_back(name);
+  }
   Strings withheld;
   for (const auto& [name, value] : current_environment()) {
-    if (std::find(kept.begin(), kept.end(), name) == kept.end()) withheld.push_back(name);
+    if (!scheduler.owns_variable(name) && std::find(kept.begin(), kept.end(), name) == kept.end())
+      withheld.push_back(name);
   }
   return withheld;
 }
 
-void pass_variables(const Options& options, const SiteFile& file, const MethodOptions& method,
-                    Submission& submission) {
+void pass_variables(const Options& options, const SiteFile& file, Backend& backend, Submission& submission) {
+  const MethodOptions& method = file.upstream.options(backend.name());
   Strings named;
   for (const Strings& list : {file.upstream.export_vars, method.export_vars, options.all("export")}) {
     for (const std::string& entry : list) {
@@ -64,8 +69,8 @@ void pass_variables(const Options& options, const SiteFile& file, const MethodOp
   // A job that changes its folder must still find the same settings.
   if (const auto conf = file.locators.find("FSLSUB_CONF"); conf != file.locators.end())
     submission.exported.insert(*conf);
-  if (method.copy_environment) return;
-  submission.withheld = withheld_variables(named);
+  if (method.copy_environment || backend.scheduler() == nullptr) return;
+  submission.withheld = withheld_variables(named, *backend.scheduler());
   if (!method.add_module_paths.empty())
     submission.exported.emplace("MODULEPATH", join(method.add_module_paths, ":"));
 }
@@ -130,7 +135,7 @@ int submit(const Options& options, const SiteFile& file) {
                         .array_limit = amounts.array_limit,
                         .thread_variables = file.upstream.thread_control,
                         .nested = nested};
-  pass_variables(options, file, method, submission);
+  pass_variables(options, file, *backend, submission);
   Definition definition = define(options, work, folder, std::move(submission));
   Stage& stage = definition.stages.front();
   Caller caller(options, method.keep_jobscript);

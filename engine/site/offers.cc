@@ -112,12 +112,16 @@ std::int64_t Offer::most(Kind kind) const {
   return least;
 }
 
-int Offer::cpus_for(const Resources& job, const Placement& placement) const {
+int Offer::slots_for(const Resources& job, const Placement& placement) const {
   std::int64_t cpus = job.cpus;
   if (settings.slot_size > 0 && !placement.memory_undivided)
     cpus = std::max(cpus, (job.memory + settings.slot_size - 1) / settings.slot_size);
-  if (settings.smt) cpus += cpus % 2;
-  return static_cast<int>(std::min<std::int64_t>(cpus, INT32_MAX));
+  return static_cast<int>(std::min<std::int64_t>(cpus, INT32_MAX - 1));
+}
+
+int Offer::cpus_for(const Resources& job, const Placement& placement) const {
+  const int slots = slots_for(job, placement);
+  return settings.smt ? slots + slots % 2 : slots;
 }
 
 std::optional<std::string> Offer::obstacle(const Resources& job, const Placement& placement) const {

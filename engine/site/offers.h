@@ -32,6 +32,8 @@ struct Offer {
   // Capacity::kUnlimited if nothing caps it.
   std::int64_t most(Limit::Kind kind) const;
   // A job takes more cores than it has threads where each brings only so much memory.
+  int slots_for(const Resources& job, const Placement& placement) const;
+  // The same, in whole cores where each has two threads.
   int cpus_for(const Resources& job, const Placement& placement) const;
   // Why the job can never run here.
   std::optional<std::string> obstacle(const Resources& job, const Placement& placement) const;

@@ -134,7 +134,7 @@ Offer choose_configured(std::vector<Offer> offers, const Resources& job, const P
   if (job.time == 0) narrow(offers, [](const Offer& offer) { return offer.settings.is_default; });
   return least_by(offers, [&](const Offer& offer) {
     const ConfiguredQueue& queue = offer.settings;
-    return std::tuple(queue.time == 0, queue.time, queue.group, offer.cpus_for(job, placement),
+    return std::tuple(offer.slots_for(job, placement), queue.time == 0, queue.time, queue.group,
                       -queue.priority);
   });
 }
@@ -164,7 +164,7 @@ void settle_time(Placed& placed, const std::vector<Offer>& offers, const MethodO
     time = 0;
   } else if (time == 0 && placed.placement.directives_from.empty()) {
     if (by_default > 0 && !limited) time = std::max({kLongTime, by_default, hint * kHintMargin});
-    if ((by_default > 0 || options.set_hard_time) && limited) time = most;
+    if ((by_default > 0 || (options.set_hard_time && offers.size() == 1)) && limited) time = most;
   }
   placed.allowed_time =
       time > 0 ? time : std::min(by_default > 0 ? by_default : most, limited ? most : by_default);

@@ -99,6 +99,10 @@ class Calls:
         return request_of(self.backend, self(f"-j {self.closed_gate()} {line}", *words))
 
 
+def in_megabytes(amount):
+    return float(amount[:-1]) * {"M": 1, "G": 1024}[amount[-1]]
+
+
 def request_of(backend, job):
     """A queued job in terms that both schedulers share, and under "all" in the scheduler's own."""
     if backend == "slurm":
@@ -119,7 +123,7 @@ def request_of(backend, job):
         "queue": fields.get("hard_queue_list"),
         "cpus": cpus,
         "gpus": round(float(resources.get("gpu", 0)) * cpus),
-        "memory": next((value for key, value in resources.items() if "mem" in key), None),
+        "memory": next((in_megabytes(value) for key, value in resources.items() if "mem" in key), None),
         "time": resources.get("h_rt"),
         "all": fields,
     }

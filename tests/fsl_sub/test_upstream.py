@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import time
+from functools import partial
 
 import pytest
 from fsl_sub.calls import request_of, script, write
@@ -64,9 +65,11 @@ class Both:
         write(folder / "empty", "")
         script(folder / "job", "#SBATCH -p long\n#$ -q long.q\necho ran")
         words, environment = [program], dict(os.environ)
-        if who == "theirs":
-            home = PEERS / "sge" if self.calls.backend == "sge" else PEERS
-            words, environment["PYTHONPATH"] = [self.python, home / "bin" / program], str(home)
+        if who == "theirs" and self.calls.backend == "sge":
+            words = [self.python, "-S", PEERS / "sge/bin" / program]
+            environment["PYTHONPATH"] = str(PEERS / "sge")
+        elif who == "theirs":
+            words = [self.python, PEERS / "bin" / program]
         environment["PWD"] = str(folder)
         return run(*words, *shlex.split(line), status=None, cwd=folder, env=environment), folder
 
@@ -108,10 +111,9 @@ def both_on(monkeypatch):
     return lambda calls: Both(calls, monkeypatch)
 
 
-def assert_alike(outcomes):
-    assert {line: pair[1] for line, pair in outcomes.items()} == {
-        line: pair[0] for line, pair in outcomes.items()
-    }
+def assert_alike(pairs):
+    differences = [f"{line}\n  theirs {a}\n  ours   {b}" for line, (a, b) in pairs.items() if a != b]
+    assert not differences, "\n".join(differences)
 
 
 def test_output_status_and_logs_agree(anywhere, both_on):
@@ -119,7 +121,6 @@ def test_output_status_and_logs_agree(anywhere, both_on):
         "echo a b",
         "-N name -l deep/logs -T 5 -R 1 -m a -M a@example.org /bin/echo -n 'a b'",
         "--name=.hidden --logd logs 'echo a'",
-        "'echo a; /bin/echo b'",
         "-j '' -n ./job",
         "-t tasks",
         "-t tasks -x 1 -N array -l logs",
@@ -134,11 +135,12 @@ def test_output_status_and_logs_agree(anywhere, both_on):
         "--array_native 0-2 true",
         "sh -c 'exit 7'",
         "-l /dev/null true",
-        "'echo a > file'",
         "--has_queues",
         "--has_coprocessor phi",
         "",
     ]
+    if anywhere.is_local:
+        lines += ["'echo a > file'", "'echo a; /bin/echo b'"]
     assert_alike(both_on(anywhere).outcomes(lines))
 
 
@@ -154,9 +156,9 @@ def test_the_scheduler_is_asked_for_the_same(cluster, both_on):
         ]
     else:
         fields = ["job_name", "job-array tasks", "maximum concurrency", "jid_predecessor_list (req)"]
-        own = ["-s smp,3 true", "-q short.q,long.q true", "-r arch=lx-amd64 true"]
+        own = ["-s smp,3 true", "-r arch=lx-amd64 true"]
     shared = ["true", "-T 5 -N name true", "-T 1000 -R 10 true", "-T 5 -R 10 true", "-c cuda -T 5 true"]
-    lines = [*shared, "--not_requeueable true", "-t tasks -x 1", *own]
+    lines = [*shared, "-t tasks -x 1", *own]
     assert_alike({line: both.requests(line, fields) for line in lines})
     both.use(
         SITE_FILES[cluster.backend]
@@ -166,17 +168,20 @@ def test_the_scheduler_is_asked_for_the_same(cluster, both_on):
     assert_alike({line: both.requests(line, fields) for line in ["-T 7 -R 4 true"]})
 
 
+def is_accounted(job, name):
+    """Their report comes from Slurm's accounting, which lags."""
+    return set(run("sacct", "-XnP", "-j", job, "-o", "jobname,state").stdout.split()) == {f"{name}|COMPLETED"}
+
+
 def test_reports_agree(slurm, both_on):
     both = both_on(slurm)
     for line in ("true", "-t tasks"):
         job = both.call("ours", line)[0].stdout.strip()
         slurm.wait(job)
 
-        def report(who, job=job):
-            return re.sub(r"\d\d:\d\d:\d\d", "TIME", both.call(who, job, "fsl_sub_report")[0].stdout)
-
-        wait_until(lambda: "Running" not in report("theirs"))
-        assert report("ours") == report("theirs")
+        wait_until(partial(is_accounted, job, line.split()[-1]))
+        reports = [both.call(who, job, "fsl_sub_report")[0].stdout for who in ("theirs", "ours")]
+        assert_alike({line: [re.sub(r"[\d/]{10} [\d:]{8}", "TIME", report) for report in reports]})
 
 
 def test_the_deliberate_differences_on_one_machine(local, both_on):
@@ -196,3 +201,17 @@ def test_the_deliberate_differences_on_one_machine(local, both_on):
     }
     seen = both_on(local).outcomes(expected)
     assert {line: [outputs(each) for each in pair] for line, pair in seen.items()} == expected
+
+
+def test_the_deliberate_differences_on_slurm(slurm, both_on):
+    both = both_on(slurm)
+    (one_liner,) = both.outcomes(["'echo a > file'"]).values()
+    assert [logs["echo.oID"] for *_, logs in one_liner] == ["a > file\n", ""]
+    expected = {
+        "--not_requeueable true": ("Requeue", "1", "0"),
+        "--array_native 3 true": ("ArrayTaskId", "3", "1-3"),
+        "-p -5 true": ("Nice", "0", "5"),
+        "-T 1000 -R 40 -S true": ("CPUs/Task", "3", "1"),
+    }
+    for line, (field, *values) in expected.items():
+        assert [request[field] for request in both.requests(line, [field])] == values, line

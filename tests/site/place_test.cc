@@ -123,6 +123,7 @@ TEST_F(Placing, FollowsUpstreamsRulesForConfiguredQueues) {
   EXPECT_EQ(queue({}), "long");
   EXPECT_EQ(queue({.time = kMinute}), "express");
   EXPECT_EQ(queue({.memory = 16 * kGibibyte, .time = kMinute}), "short");
+  EXPECT_EQ(queue({.memory = 12 * kGibibyte}), "long");
   EXPECT_EQ(placed({.memory = 18 * kGibibyte, .time = kMinute}).resources.cpus, 5);
   EXPECT_EQ(placed({.memory = 18 * kGibibyte}, {.memory_undivided = true}).resources.cpus, 1);
   EXPECT_EQ(placed({}, {.queues = {"short"}}).resources.cpus, 2);
