@@ -36,25 +36,25 @@ void AxisValues::add(Reading reading) {
   index(definition_.readings.size() - 1);
 }
 
-void AxisValues::index(std::size_t number) {
-  const Reading& reading = definition_.readings[number];
-  Entry entry{number};
-  if (!reading.values.empty()) {
-    const std::string_view first = reading.values.front();
-    std::string_view prefix = first, suffix = reading.values.size() > 1 ? first : "";
-    for (const std::string_view value : reading.values) {
+void AxisValues::index(std::size_t reading) {
+  const Reading& added = definition_.readings[reading];
+  Entry entry{reading};
+  if (!added.values.empty()) {
+    const std::string_view first = added.values.front();
+    std::string_view prefix = first, suffix = added.values.size() > 1 ? first : "";
+    for (const std::string_view value : added.values) {
       prefix = {prefix.begin(),
                 std::mismatch(prefix.begin(), prefix.end(), value.begin(), value.end()).first};
     }
     entry.shared_prefix = prefix.rfind('/') + 1;  // npos + 1 is 0
-    for (const std::string_view whole : reading.values) {
+    for (const std::string_view whole : added.values) {
       const std::string_view value = whole.substr(entry.shared_prefix);
       suffix = {std::mismatch(suffix.rbegin(), suffix.rend(), value.rbegin(), value.rend()).first.base(),
                 suffix.end()};
     }
     entry.shared_suffix = suffix.size() - std::min(suffix.find('/'), suffix.size());
   }
-  entries_.emplace(std::pair(reading.axis, reading.context), entry);
+  entries_.emplace(std::pair(added.axis, added.context), entry);
 }
 
 const AxisValues::Entry* AxisValues::find_entry(AxisId axis, const Binding& binding) const {

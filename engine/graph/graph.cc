@@ -14,11 +14,9 @@ GroupId just_branch(std::uint32_t branch) { return 2 * branch + 1; }
 
 // Takes the readings of late axes out of the definition.
 std::vector<Reading> take_late_readings(Definition& definition) {
-  std::vector<Reading>& all = definition.readings;
-  const auto late = std::stable_partition(
-      all.begin(), all.end(), [&](const Reading& reading) { return !definition.axes[reading.axis].late; });
-  std::vector<Reading> taken(std::make_move_iterator(late), std::make_move_iterator(all.end()));
-  all.erase(late, all.end());
+  std::vector<Reading> taken;
+  for (Reading& reading : std::exchange(definition.readings, {}))
+    (definition.axes[reading.axis].late ? taken : definition.readings).push_back(std::move(reading));
   return taken;
 }
 
@@ -30,10 +28,10 @@ void Graph::Links::add(GroupId group, TaskId task) {
       {group, task, std::exchange(last_of_group[group], static_cast<std::uint32_t>(links.size()))});
 }
 
-Graph::Graph(Definition whole) : values_({}) {
-  std::vector<Reading> late = take_late_readings(whole);
-  values_ = AxisValues(std::move(whole));
-  for (const Stage& stage : definition().stages) {
+Graph::Graph(Definition definition) : values_({}) {
+  std::vector<Reading> late = take_late_readings(definition);
+  values_ = AxisValues(std::move(definition));
+  for (const Stage& stage : values_.definition().stages) {
     axes_.push_back(stage.each);
     std::sort(axes_.back().begin(), axes_.back().end());
   }

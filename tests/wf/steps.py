@@ -6,8 +6,9 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from harness import run
+from harness import ROOT, run
 
+SCHEMA = json.loads((ROOT / "templates/workflow.schema.json").read_text())
 TRACE = 'echo "$WF_TASK" >>trace'
 AWAIT_GO = "until test -e go; do sleep 0.02; done"
 

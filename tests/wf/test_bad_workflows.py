@@ -7,9 +7,8 @@ import jsonschema
 import pytest
 import yaml
 from harness import ROOT
-from wf.steps import plan, refusal, run_traced, workflow, write
+from wf.steps import SCHEMA, plan, refusal, run_traced, workflow, write
 
-SCHEMA = json.loads((ROOT / "templates/workflow.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 STAGES = "stages: {s: {each: x, run: echo}}"
 

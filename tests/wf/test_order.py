@@ -40,7 +40,7 @@ def test_a_failure_stops_only_its_own_descendants_and_resume_repeats_nothing_els
     unsuccessful = {name: state for name, state in states().items() if state != "succeeded"}
     assert unsuccessful == {"fit/a/2": "failed", **dict.fromkeys(blocked, "blocked")}
     take_trace()
-    workflow(STUDY + "# edited")
+    workflow(STUDY.replace("TRACE", "echo edited >>trace"))
     wf("resume", status=1)
     assert take_trace() == ["fit/a/2"]
     shutil.rmtree("fail")
