@@ -17,6 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)
+include(cmake/QuickStart.cmake)
 
 add_subdirectory(support)
 add_subdirectory(engine)

@@ -37,6 +37,20 @@ void settle_abandoned(const Store& store) {
   });
 }
 
+void fold_journals_if_due(const Store& store) {
+  const Strings journals = store.disk().list(store.records_folder());
+  if (journals.size() < kMostUnfoldedCalls) return;
+  const auto is_open = [](const std::string& name) { return name.ends_with(Store::kOpenSuffix); };
+  const auto open = static_cast<std::size_t>(std::count_if(journals.begin(), journals.end(), is_open));
+  if (open > 0) Journal::close_abandoned(store);
+  // Calls that are still running cannot be folded, however many there are.
+  if (journals.size() - open < kMostUnfoldedCalls / 2) return;
+  const State state = store.update([](State&) {});
+  if (std::any_of(state.runs.begin(), state.runs.end(),
+                  [](const auto& run) { return is_abandoned(run.second); }))
+    settle_abandoned(store);
+}
+
 }  // namespace
 
 std::string LocalBackend::store_name() const { return "local-" + host_name(); }
@@ -118,10 +132,7 @@ int LocalBackend::run(const Store& store, const std::function<Run&(State&)>& adm
 
 int LocalBackend::submit(const Home& home, Definition definition, Observer& observer) {
   const Store store = home.store(store_name());
-  if (store.disk().list(store.records_folder()).size() >= kMostUnfoldedCalls) {
-    settle_abandoned(store);
-    store.update([](State&) {});
-  }
+  fold_journals_if_due(store);
   // Looking for GPUs is slow. Where none is found, tasks are left to find their own.
   int& gpus_each = definition.stages.front().resources.gpus;
   const Strings cards = gpus_each > 0 ? gpus() : Strings();
