@@ -17,7 +17,7 @@ fascicle_library(engine
     prepare/checks.cc prepare/output_history.cc prepare/prepare.cc
     runner/annotate.cc runner/late_axes.cc runner/launch.cc runner/outputs.cc runner/submission_launch.cc
     runner/supervisor.cc
-    site/offers.cc site/place.cc site/rules.cc site/settings.cc site/site_file.cc site/upstream.cc
+    site/fsl_rules.cc site/offers.cc site/place.cc site/rules.cc site/settings.cc site/site_file.cc site/upstream.cc
     state/attempt.cc state/retry.cc state/run.cc state/run_jobs.cc state/state.cc state/submitter.cc
     store/baton.cc store/codec.cc store/disk.cc store/home.cc store/journal.cc store/snapshot.cc
     store/sqlite.cc store/store.cc

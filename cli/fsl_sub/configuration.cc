@@ -69,6 +69,16 @@ std::string queue_entry(const Queue& queue) {
   return text;
 }
 
+std::string rule_entry(const Rule& rule) {
+  Strings parts;
+  if (!rule.names.empty()) parts.push_back("name: " + flow_list(rule.names));
+  if (!rule.programs.empty()) parts.push_back("program: " + flow_list(rule.programs));
+  if (rule.supply.time > 0) parts.push_back("time: " + format_duration(rule.supply.time));
+  if (rule.supply.memory > 0) parts.push_back("memory: " + format_memory(rule.supply.memory));
+  if (rule.supply.gpus) parts.push_back(fmt::format("gpus: {}", *rule.supply.gpus));
+  return "{" + join(parts, ", ") + "}";
+}
+
 std::string method_entry(const std::string& backend, const MethodOptions& method) {
   std::string text = fmt::format("method_opts:\n  {}:\n", method_name(backend));
   const auto add = [&](std::string_view key, const auto& value, std::string_view meaning) {
@@ -123,6 +133,9 @@ std::string describe_configuration(Backend& backend, const SiteFile& file) {
   }
   std::string text = block(merged, "").substr(1);
   for (const std::string& name : file.files) text += fmt::format("# from {}\n", printable(name));
+  if (backend.name() == "local") return text;
+  text += "# After the rules of wf.rules come these, for FSL's own jobs:\n";
+  for (const Rule& rule : shipped_rules()) text += fmt::format("#   - {}\n", rule_entry(rule));
   return text;
 }
 

@@ -6,7 +6,6 @@
 
 #include "engine/resources.h"
 #include "engine/site/settings.h"
-#include "support/host.h"
 
 namespace fascicle {
 namespace {
@@ -43,10 +42,6 @@ std::vector<Rule> read_rules(const Node& list) {
   std::vector<Rule> rules;
   for (const Node* node : list.items()) rules.push_back(read_rule(*node));
   return rules;
-}
-
-std::vector<Rule> shipped_rules() {
-  return read_rules(read_document(install_prefix() / "share/fascicle/site/rules.yml"));
 }
 
 bool matches_program(const Strings& patterns, const Strings& programs) {

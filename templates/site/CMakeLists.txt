@@ -1,4 +1,2 @@
-foreach(file fair-share.yml rules.yml)
-  configure_file(${file} ${PROJECT_BINARY_DIR}/${FASCICLE_SHARE}/site/${file} COPYONLY)
-  install(FILES ${file} DESTINATION ${FASCICLE_SHARE}/site)
-endforeach()
+configure_file(fair-share.yml ${PROJECT_BINARY_DIR}/${FASCICLE_SHARE}/site/fair-share.yml COPYONLY)
+install(FILES fair-share.yml DESTINATION ${FASCICLE_SHARE}/site)

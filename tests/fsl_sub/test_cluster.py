@@ -80,6 +80,8 @@ def test_rules_supply_what_a_call_leaves_out(slurm):
     assert (ours["queue"], ours["time"], ours["memory"]) == ("long", "1-00:00:00", "2G")
     assert slurm.asked("-N bedpostx -R 3 -q express -t slices")["time"] == "00:30:00"
     assert slurm.asked("-N bedpostx --extra=--mem-per-cpu=1G -t slices")["memory"] is None
+    listed = "{name: [bedpostx], program: [bedpostx_single_slice.sh], time: 1d, memory: 2G}"
+    assert listed in run("fsl_sub", "--show_config").stdout
     slurm.configure("wf: {rules: [{name: bedpostx, time: 20m, queue: express, cpus: 2}]}")
     sites = slurm.asked("-N bedpostx -t slices")
     assert (sites["queue"], sites["time"], sites["memory"], sites["cpus"]) == ("express", "00:20:00", "2G", 2)
