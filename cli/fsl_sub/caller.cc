@@ -89,6 +89,10 @@ void Caller::started(const Run& run) {
 }
 
 int Caller::finished(const Run& run) {
+  // A job without logs has added to these through descriptors of its own.
+  if (run.definition().submission->log_folder.empty()) {
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) ::lseek(stream, 0, SEEK_END);
+  }
   if (run.state() == RunState::kSucceeded) {
     fmt::print("{}\n", run.public_id());
     return 0;

@@ -25,16 +25,21 @@ std::optional<double> parse_bare(std::string_view text) {
   return number && std::abs(*number) < 1e9 ? number : std::nullopt;
 }
 
-// A bare number is GB. One that no queue could give was meant for the old script, which counted MB.
+// Above this, a bare number after -R was meant for the old script, which counted MB.
+std::int64_t most_memory_in_gigabytes(const Cluster& cluster) {
+  // XTRACT's "-R 100" on a small cluster must be refused, not run with 100M.
+  std::int64_t most = cluster.file.upstream.queues.empty() ? 1024 : 256;
+  for (const ConfiguredQueue& queue : cluster.file.upstream.queues)
+    most = std::max(most, queue.max_size / kGibibyte);
+  for (const Queue& queue : cluster.site.queues) most = std::max(most, queue.max_memory / kGibibyte);
+  return most;
+}
+
 Bytes memory_of(const Amounts& amounts, const Cluster& cluster) {
   if (amounts.bare_memory <= 0) return amounts.memory;
-  Bytes unit = cluster.file.jobram_unit, largest = 0;
-  for (const ConfiguredQueue& queue : cluster.file.upstream.queues)
-    largest = std::max(largest, queue.max_size);
-  for (const Queue& queue : cluster.site.queues) largest = std::max(largest, queue.max_memory);
+  Bytes unit = cluster.file.jobram_unit;
   if (unit == 0) {
-    const bool too_large =
-        amounts.bare_memory * kGibibyte > static_cast<double>(largest > 0 ? largest : 1024 * kGibibyte);
+    const bool too_large = amounts.bare_memory > static_cast<double>(most_memory_in_gigabytes(cluster));
     unit = too_large ? kMebibyte : kGibibyte;
     if (too_large) warn(fmt::format("no queue has {0} GB, so -R {0} is taken as MB", amounts.bare_memory));
   }
@@ -171,7 +176,9 @@ void choose_amounts(const Cluster& cluster, const Supply& implied, const Supply&
   Resources& job = stage.resources;
   Placement& placement = stage.placement;
   const bool directed = !placement.directives_from.empty();
-  const bool time_open = job.time == 0 && !directed && !sets_time(placement, method);
+  // Whoever names a queue has chosen its time.
+  const bool queue_open = placement.queues.empty() || join(placement.queues, ",") == ruled.queue;
+  const bool time_open = job.time == 0 && queue_open && !directed && !sets_time(placement, method);
   const bool memory_open = job.memory == 0 && !directed && !sets_memory(placement, method);
   Resources wish = job;
   wish.time = std::max({job.time, implied.time, time_open ? ruled.time : 0});
@@ -185,7 +192,7 @@ void choose_amounts(const Cluster& cluster, const Supply& implied, const Supply&
   placement.memory_is_hint = !method.notify_ram_usage || (memory_open && cluster.backend == "sge");
   job.time = std::max(job.time, cut.time);
   if (memory_open) job.memory = cut.memory;
-  stage.auto_time = time_open && placement.queues.empty() && !placement.time_unstated;
+  stage.auto_time = time_open && (placement.queues.empty() || time_is_limit) && !placement.time_unstated;
   stage.auto_memory = memory_open && !placement.memory_is_hint;
 }
 
@@ -227,16 +234,12 @@ void request_from(const Cluster& cluster, const Options& options, const Work& wo
   std::string queues = queue_list(cluster, options, amounts, ruled);
   add_extras(cluster.backend, options, placement, queues);
   const Supply implied = name_queues(cluster, queues, placement);
-  stage.resources = {
-      .cpus = amounts.cpus > 0 ? amounts.cpus : std::max(ruled.cpus, 1),
-      .gpus = amounts.gpus > 0 ? amounts.gpus
-              : sets_gpus(placement)
-                  ? 0
-                  : inferred_gpus(cluster, ruled.gpus.value_or(implied.gpus.value_or(0)), placement),
-      .memory = memory_of(amounts, cluster),
-      .time = amounts.time};
-  if (stage.resources.gpus > 0) ask_for_coprocessor(cluster, options, placement);
-  make_scheduler(cluster.backend, cluster.file)->inherit(stage.resources, placement);
+  Resources& job = stage.resources = {amounts.cpus, amounts.gpus, memory_of(amounts, cluster), amounts.time};
+  if (job.cpus == 0) job.cpus = std::max(ruled.cpus, 1);
+  if (job.gpus == 0 && !sets_gpus(placement))
+    job.gpus = inferred_gpus(cluster, ruled.gpus.value_or(implied.gpus.value_or(0)), placement);
+  if (job.gpus > 0) ask_for_coprocessor(cluster, options, placement);
+  make_scheduler(cluster.backend, cluster.file)->inherit(job, placement);
   choose_amounts(cluster, implied, ruled, stage);
 }
 

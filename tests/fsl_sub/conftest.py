@@ -42,6 +42,11 @@ def slurm(request, calls_on):
     return calls_on(request.param)
 
 
+@pytest.fixture(params=SCHEDULERS[1:])
+def sge(request, calls_on):
+    return calls_on(request.param)
+
+
 @pytest.fixture
 def local(calls_on):
     return calls_on("local")

@@ -101,7 +101,7 @@ def test_a_hold_releases_however_the_parent_ends(anywhere):
     anywhere.wait(*parents, expect="Failed")
     assert [text(f"count{n}") for n in range(4)] == ["once\n"] * 4
     assert [text(f"parent.e{job}") for job in parents[:3]] == [""] * 3
-    assert "137" in text(f"parent.e{parents[3]}") or "signal" in text(f"parent.e{parents[3]}")
+    assert text(f"parent.e{parents[3]}") == "fsl_sub: exit status 137 (killed)\n"
     holds = [parents[0], child, "", "-1", "0,-1", "9999999", "199999999"]
     anywhere.wait(*(anywhere.submit("-j", hold, "true") for hold in holds))
 

@@ -190,8 +190,7 @@ def test_nfact(anywhere):
     assert anywhere.is_local or re.search(
         f"^  {queue}:", run("fsl_sub", "--show_config").stdout, re.MULTILINE
     )
-    cores = 1 if anywhere.backend == "sge" else 4  # Grid Engine counts a GPU for each slot
-    job = anywhere(f"-T 160 -R {memory} -N nfact -l logs -q {queue} -c cuda -s {cores}", "show --opt a")
+    job = anywhere(f"-T 160 -R {memory} -N nfact -l logs -q {queue} -c cuda -s 4", "show --opt a")
     anywhere.wait(job)
     report = run("fsl_sub_report", job).stdout
     assert "Finished" in report and "Failed" not in report

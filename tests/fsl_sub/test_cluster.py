@@ -1,5 +1,6 @@
 """What only a scheduler shows: requests, waiting, cancelling and outages."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -48,7 +49,8 @@ def test_what_can_never_run_is_refused_at_once(cluster):
     assert "can never run here" in cluster.refusal("-s 100 true")
     assert "there is no queue 'nosuch'" in cluster.refusal("-q nosuch true")
     assert "no coprocessor 'phi'" in cluster.refusal("-c phi true")
-    assert "nosuch" in cluster.refusal("-r nosuch=1 true") or cluster.backend == "slurm"
+    assert "resource" in cluster.refusal("-r nosuch=1 true")
+    assert "1000G can never run here" in cluster.refusal("-R 1000 true")
     assert names_in(".") == []
 
 
@@ -58,7 +60,7 @@ def test_options_reach_slurm(slurm, monkeypatch):
     assert slurm.asked("-T 5 true")["time"] == "04:00:00"
     assert "MaxTRES" in slurm.refusal("--extra=--qos=tight -s 9 true")
     assert "'name' is not a job id" in slurm.refusal("-j name true")
-    assert "BatchFlag" in slurm.asked("-m as -M a@example.org true")["all"]
+    assert "MailUser" not in slurm.asked("-m as -M a@example.org true")["all"]
     slurm.configure("method_opts: {slurm: {mail_support: true, set_time_limit: true}}")
     monkeypatch.setenv("FSLSUB_EXTRA_A", "--qos=run2 --time-min=1")
     monkeypatch.setenv("FSLSUB_MEMORY_REQUIRED", "2G")
@@ -78,7 +80,7 @@ def test_rules_supply_what_a_call_leaves_out(slurm):
     write("slices", "bedpostx_single_slice.sh subject 0\n")
     ours = slurm.asked("-N bedpostx -t slices")
     assert (ours["queue"], ours["time"], ours["memory"]) == ("long", "1-00:00:00", "2G")
-    assert slurm.asked("-N bedpostx -R 3 -q express -t slices")["time"] == "00:30:00"
+    assert slurm.asked("-N bedpostx -q long -t slices")["time"] == "7-00:00:00"
     assert slurm.asked("-N bedpostx --extra=--mem-per-cpu=1G -t slices")["memory"] is None
     listed = "{name: [bedpostx], program: [bedpostx_single_slice.sh], time: 1d, memory: 2G}"
     assert listed in run("fsl_sub", "--show_config").stdout
@@ -95,6 +97,15 @@ def test_only_memory_that_we_chose_is_raised(slurm):
     slurm.wait(given, expect="Failed")
     assert text(f"hungry.e{chosen}") == ""
     assert "memory" in text(f"hungry.e{given}")
+
+
+def test_only_time_that_we_chose_is_raised(sge):
+    sge.configure("method_opts: {sge: {set_time_limit: true}}\nwf: {rules: [{name: slow, time: 3s}]}")
+    slow = "echo once >> $0; if [ $(wc -l < $0) = 1 ]; then echo partial >&2; sleep 60; fi"
+    chosen, given = sge("-N slow bash -c", slow, "chosen"), sge("-N slow -T 3s bash -c", slow, "given")
+    sge.wait(chosen)
+    sge.wait(given, expect="Failed")
+    assert (text("chosen"), text(f"slow.e{chosen}"), text("given")) == ("once\n" * 2, "", "once\n")
 
 
 def test_a_scripts_own_directives_apply(cluster):
@@ -213,6 +224,6 @@ def test_a_scheduler_that_is_down_is_an_error(own_cluster, cluster, monkeypatch,
     else:
         monkeypatch.setenv("WF_BACKEND", "sge")  # where both are installed, Slurm is found first
     daemons.stop("slurmctld" if is_slurm else "qmaster")
-    assert cluster.refusal("touch ran") != ""
+    assert re.search("controller|qmaster", cluster.refusal("touch ran"))
     assert run("fsl_sub", "--has_queues").stdout == "Yes\n"
     assert not Path("ran").exists()

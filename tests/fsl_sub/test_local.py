@@ -195,6 +195,7 @@ def test_output_can_go_to_the_callers_streams(local):
     local.configure("method_opts: {shell: {log_to_file: false}}")
     assert re.fullmatch(r"hello\n\d+\n", run("fsl_sub", "echo", "hello").stdout)
     assert names_in(".") == []
+    assert re.fullmatch(r"hello\n\d+\n", run("bash", "-c", "fsl_sub echo hello > out; cat out").stdout)
 
 
 def test_the_configuration_is_shown_as_yaml(local):
