@@ -44,7 +44,9 @@ class Report(TypedDict):
 def _id_list(ids: JobIds) -> str:
     if ids is None:
         return ""
-    return str(ids) if isinstance(ids, (int, str)) else ",".join(_id_list(each) for each in ids)
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        return str(ids)
+    return ",".join(_id_list(each) for each in ids)
 
 
 def _listed(values: str | Sequence[str] | None) -> Sequence[str]:

@@ -43,6 +43,24 @@ def test_queues_are_chosen_with_no_site_file(cluster):
     assert run("fsl_sub", "--has_coprocessor", "cuda").stdout == "Yes\n"
 
 
+def test_slurm_is_detected_and_its_short_default_time_escaped(own_cluster, slurm, monkeypatch):
+    own_cluster("slurm", accounting="no", admin="yes")
+    run("scontrol", "update", "PartitionName=short", "DefaultTime=1")
+    monkeypatch.delenv("WF_BACKEND")
+    monkeypatch.delenv("SGE_ROOT")
+    assert [slurm.asked(line)["time"] for line in ("true", "-T 1 true")] == ["04:00:00"] * 2
+    monkeypatch.setenv("FSLSUB_NOTIMELIMIT", "yes")
+    assert slurm.asked("true")["time"] == "00:01:00"
+
+
+def test_a_toolkit_is_loaded_as_a_module(slurm, monkeypatch):
+    slurm.configure("coproc_opts: {cuda: {uses_modules: true, module_parent: CUDA}}")
+    monkeypatch.setenv("BASH_FUNC_module%%", '() { export LOADED="$*"; }')
+    job = slurm("-c cuda --coprocessor_toolkit 12.4 printenv LOADED")
+    slurm.wait(job)
+    assert text(f"printenv.o{job}") == "load CUDA/12.4\n"
+
+
 def test_what_can_never_run_is_refused_at_once(cluster):
     assert "allows 7d" in cluster.refusal("-T 20000 true")
     assert "can never run here" in cluster.refusal("-c cuda --coprocessor_multi 3 true")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from fsl_sub.calls import names_in, script, text, write
-from harness import run, wait_until
+from harness import BUILD, run, wait_until
 
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 
@@ -189,6 +189,14 @@ def test_the_site_files_are_laid_over_each_other(local, monkeypatch):
 def test_a_bad_site_file_stops_everything(local):
     local.configure("wf:\n  limit: {cpus: 4}\n")
     assert ".fsl_sub.yml:2: unknown key 'limit'; did you mean 'limits'?" in local.refusal("true", status=1)
+
+
+def test_a_configured_scheduler_that_is_missing_is_an_error(local, monkeypatch):
+    local.configure("method: slurm")
+    monkeypatch.delenv("WF_BACKEND")
+    monkeypatch.setenv("PATH", str(BUILD / "bin"))
+    assert "Slurm" in local.refusal("/bin/touch ran")
+    assert names_in(".") == []
 
 
 def test_output_can_go_to_the_callers_streams(local):
