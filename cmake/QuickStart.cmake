@@ -1,6 +1,6 @@
 # A program that starts 100,000 times in a study spends a third of its time loading shared libraries, and
 # more where they are on a network file system. So it takes static ones, where the system has them all.
-option(FASCICLE_QUICK_START "Link fsl_sub with static libraries, where there are any" ON)
+option(FASCICLE_QUICK_START "Link fsl_sub and the runner with static libraries, where there are any" ON)
 include(CheckLinkerFlag)
 
 function(fascicle_quick_start program)

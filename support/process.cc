@@ -1,6 +1,7 @@
 #include "support/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -15,6 +16,8 @@
 
 namespace fascicle {
 namespace {
+
+constexpr long kPidfdOpen = 434;  // the same on every architecture; older headers lack it
 
 std::vector<char*> pointers_to(Strings& strings) {
   std::vector<char*> pointers;
@@ -114,12 +117,18 @@ Captured capture(const Command& command, Seconds timeout, std::string_view input
 
   Captured captured;
   int status = 0;
-  // Pauses of a fiftieth of the time so far: a short call is not delayed, and a long one costs nothing.
+  const FileDescriptor process(static_cast<int>(::syscall(kPidfdOpen, pid, 0)));
   while (::waitpid(pid, &status, WNOHANG) == 0) {
     const auto waited = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - started);
     if (waited >= std::chrono::seconds(timeout) && !std::exchange(captured.timed_out, true))
       ::kill(-pid, SIGKILL);
-    ::usleep(std::min<std::int64_t>(100 + waited.count() / 50, 100000));
+    // Before Linux 5.3 nothing wakes us, so pause for a fiftieth of the time so far.
+    constexpr std::int64_t kLongestPause = 100000;
+    const timespec pause = {
+        0,
+        1000 * (process ? kLongestPause : std::min<std::int64_t>(100 + waited.count() / 50, kLongestPause))};
+    pollfd ended = {process.get(), POLLIN, 0};
+    ::ppoll(&ended, 1, &pause, nullptr);
   }
   captured.status = shell_status(status);
   captured.out = contents(out);

@@ -119,8 +119,16 @@ void Driver::on_signal(int signal) {
   stopping_ = outcome;
   for (const Time end = wall_time() + kSettlingSeconds; !supervisor_.idle() && wall_time() < end;)
     wait_for_events(0.02);
+  if (stopping_ == Outcome::kCancelled) cancel_unstarted();
   observer_.stopping(run_);
   supervisor_.stop_all(signal == kCancelSignal ? SIGTERM : signal, outcome);
+}
+
+// Before the running tasks end, or those that wait for them would count as blocked.
+void Driver::cancel_unstarted() {
+  run_.cancel_unstarted(wall_time());
+  journal_.close();
+  store_.update([&](State& state) { store_.revive(state, run_.id()).cancel_unstarted(wall_time()); });
 }
 
 void Driver::checkpoint() {

@@ -36,6 +36,7 @@ class Driver {
   void note_end(const Attempt& attempt);
   void on_signal(int signal);
   void wait_for_events(double seconds);
+  void cancel_unstarted();
   void checkpoint();
 
   const Store& store_;

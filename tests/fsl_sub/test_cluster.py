@@ -44,7 +44,7 @@ def test_queues_are_chosen_with_no_site_file(cluster):
 
 
 def test_slurm_is_detected_and_its_short_default_time_escaped(own_cluster, slurm, monkeypatch):
-    own_cluster("slurm", accounting="no", admin="yes")
+    own_cluster("slurm", admin="yes")
     run("scontrol", "update", "PartitionName=short", "DefaultTime=1")
     monkeypatch.delenv("WF_BACKEND")
     monkeypatch.delenv("SGE_ROOT")

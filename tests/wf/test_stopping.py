@@ -87,7 +87,7 @@ def test_a_new_run_does_not_trust_what_an_interrupted_task_left(running):
 
 
 def test_cancel(running):
-    assert "cancelled: 1 succeeded, " in wf("cancel", "w").stdout
+    assert "cancelled: 1 succeeded, 2 cancelled\n" in wf("cancel", "w").stdout
     assert process_state("grandchild") is None
     assert running.wait(60) == 1
     assert "has already ended: cancelled" in wf("cancel", "w").stdout
