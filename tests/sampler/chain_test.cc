@@ -97,9 +97,13 @@ TEST_P(Chain, FollowsTheReferenceWithOneToFiveFibres) {
 }
 
 TEST_P(Chain, FollowsTheReferenceWithAnyNumberOfVolumes) {
-  for (const int volumes : {13, 32, 65, 129, 200, 288, 289, 1001, kMaxVolumes}) {
+  for (const int volumes : {13, 32, 65, 129, 200, 288, 289, 385, 1001, kMaxVolumes}) {
     SCOPED_TRACE(volumes);
     expect_reference_path({.fibres = 2}, {.volumes = volumes, .sweeps = volumes > 300 ? 8 : 16, .voxels = 4});
+  }
+  for (const int volumes : {270, 300}) {
+    SCOPED_TRACE(volumes);
+    expect_reference_path({.model = 3, .rician = true}, {.volumes = volumes, .sweeps = 8, .voxels = 4});
   }
 }
 

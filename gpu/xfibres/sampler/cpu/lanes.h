@@ -40,6 +40,18 @@ XF_INLINE float first_lane(Value x) { return x[0]; }
 
 XF_INLINE bool unanimous(bool decision) { return decision; }
 
+// A bit for each lane in which the comparison holds.
+XF_INLINE std::uint32_t lanes_where(Integers holds, int step) {
+#if defined(__AVX512DQ__)
+  const std::uint32_t bits = _mm512_movepi32_mask(__builtin_bit_cast(__m512i, holds));
+#elif defined(__AVX2__)
+  const std::uint32_t bits = _mm256_movemask_ps(__builtin_bit_cast(__m256, holds));
+#else
+  const std::uint32_t bits = (holds[0] & 1) | (holds[1] & 2) | (holds[2] & 4) | (holds[3] & 8);
+#endif
+  return bits << static_cast<unsigned>(step * kLanes);
+}
+
 XF_INLINE Bits lane_index(int step) {
   Bits index{};
   for (int lane = 0; lane < kLanes; ++lane) index[lane] = lane;
@@ -71,6 +83,7 @@ XF_INLINE Value gather(const float* values, Bits index) {
 }
 
 XF_INLINE Value absolute(Value x) { return from_bits(to_bits(x) & 0x7fffffffU); }
+XF_INLINE float quotient(float a, float b) { return a / b; }
 XF_INLINE Value reciprocal(Value x) { return 1.0F / x; }
 
 XF_INLINE Value square_root(Value x) {
@@ -230,12 +243,15 @@ class CpuTeam {
     return sum.total();
   }
 
+  struct Share {
+    float value;
+    bool below_one;
+  };
+  // The total of a sum of squares, times `factor`.
   template <int kDepth>
-  XF_INLINE bool total_if_below(Sum<kDepth>& sum, float limit, float& result) const {
-    const float candidate = sum.total();
-    if (!(candidate < limit)) return false;
-    result = candidate;
-    return true;
+  XF_INLINE Share share_of(Sum<kDepth>& sum, float factor) const {
+    const float share = sum.total() * factor;
+    return {share, share < 1};
   }
 
   template <int kCount>

@@ -88,6 +88,11 @@ class Channel {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a GPU stream");
     stream_.reset(stream);
+    // Waiting for the stream itself would keep a core busy.
+    cudaEvent_t done = nullptr;
+    check(cudaEventCreateWithFlags(&done, cudaEventBlockingSync | cudaEventDisableTiming),
+          "create a GPU event");
+    done_.reset(done);
   }
 
   // Takes `count` voxels from `first` on. `results` is the whole batch's.
@@ -103,6 +108,7 @@ class Channel {
     job_.results = results_.device();
     check(kernels_.launch(job_, work_.get(), stream), "start the sampler on the GPU");
     results_.download(result_floats(), stream);
+    check(cudaEventRecord(done_.get(), stream), "start the sampler on the GPU");
     destination_ = results + first * job_.layout.floats_per_voxel();
   }
 
@@ -110,7 +116,7 @@ class Channel {
   void finish() {
     float* const destination = std::exchange(destination_, nullptr);
     if (destination == nullptr) return;
-    check(cudaStreamSynchronize(stream_.get()), "run the sampler on the GPU");
+    check(cudaEventSynchronize(done_.get()), "run the sampler on the GPU");
     std::copy_n(results_.host(), result_floats(), destination);
   }
 
@@ -125,6 +131,7 @@ class Channel {
   Mirror<float> results_;
   DeviceArray<float> work_;
   std::unique_ptr<CUstream_st, Release<cudaStreamDestroy>> stream_;
+  std::unique_ptr<CUevent_st, Release<cudaEventDestroy>> done_;
   float* destination_ = nullptr;
 };
 

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <vector>
 
 #include "gpu/xfibres/sampler/job.h"
 
@@ -23,18 +24,16 @@ class GpuKernels {
 
  private:
   struct Stage {
+    std::size_t scratch_bytes() const;
+
     void (*kernel)(Job, Workspace);
     int warps;
     int steps;  // measurements for each thread
     int rows;   // of scratch
   };
 
-  static Stage start_stage(const Job& job);
-  static Stage chain_stage(const Job& job);
-  static std::size_t scratch_bytes(const Stage& stage);
-
   std::size_t shared_bytes_;
-  Stage stages_[2];
+  std::vector<Stage> stages_;  // kernels, in their order
 };
 
 }  // namespace fascicle::xfibres

@@ -1,6 +1,7 @@
 // The lanes of a GPU: the threads of a block. model/lanes.h describes the interface.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
@@ -26,10 +27,12 @@ XF_INLINE Value to_value(Bits x) { return static_cast<float>(x); }
 XF_INLINE float first_lane(Value x) { return x; }
 // Tells the compiler that all lanes decide alike, which spares it the code for a warp that splits.
 XF_INLINE bool unanimous(bool decision) { return __all_sync(kWholeWarp, decision); }
+XF_INLINE std::uint32_t lanes_where(bool holds, int /*step*/) { return __ballot_sync(kWholeWarp, holds); }
 XF_INLINE Bits lane_index(int /*step*/) { return threadIdx.x % kLanes; }
 XF_INLINE Value mul_add(Value a, Value b, Value c) { return fmaf(a, b, c); }
 XF_INLINE Value gather(const float* values, Bits index) { return values[index]; }
 XF_INLINE Value absolute(Value x) { return fabsf(x); }
+XF_INLINE float quotient(float a, float b) { return __fdividef(a, b); }  // for |b| < 2^126
 XF_INLINE Value reciprocal(Value x) { return __fdividef(1.0F, x); }
 XF_INLINE Value square_root(Value x) { return sqrtf(x); }
 XF_INLINE Value nearest_integer(Value x) { return rintf(x); }
@@ -119,25 +122,23 @@ class GpuTeam {
 
   template <int kDepth>
   XF_INLINE float total(Sum<kDepth>& sum) {
-    return across_block(sum.part, [](float a, float b) { return a + b; });
+    return across_block(sum.part, 0, [](float a, float b) { return a + b; });
   }
 
-  // For a sum of squares. Since Ampere one instruction adds up the integers of a warp, and as shares of the
-  // limit the terms fit in fixed point.
+  struct Share {
+    float value;  // meaningless unless below one
+    bool below_one;
+  };
+  // The total of a sum of squares, times `factor`. Since Ampere one instruction adds up a warp's integers,
+  // and these terms fit in fixed point. They round up, or a steep fall could leave a total that no move can
+  // match.
   template <int kDepth>
-  XF_INLINE bool total_if_below(Sum<kDepth>& sum, float limit, float& result) {
-    if (warps_ == 1) {
-      constexpr unsigned kWhole = 1U << 23U;  // a unit in the last place of [1, 2) is one part of this
-      const float one_plus_share = fminf(fmaf(sum.part, reciprocal(limit), 1), 2);
-      const unsigned parts = warp_total(__float_as_uint(one_plus_share)) - kLanes * __float_as_uint(1);
-      if (parts >= kWhole) return false;
-      result = parts >= kWhole / 4 ? static_cast<float>(parts) * (limit * (1.0F / kWhole)) : total(sum);
-      return true;
-    }
-    const float candidate = total(sum);
-    if (!unanimous(candidate < limit)) return false;
-    result = candidate;
-    return true;
+  XF_INLINE Share share_of(Sum<kDepth>& sum, float factor) {
+    constexpr unsigned kOne = 1U << 23U;  // in units of the last place of a float between 1 and 2
+    const float one_plus_term = fminf(__fmaf_ru(sum.part, factor, 1), 2);
+    unsigned total = warp_total(__float_as_uint(one_plus_term)) - kLanes * __float_as_uint(1);
+    if (warps_ > 1) total = warp_total(from_each_warp(min(total, kOne), 0));
+    return {static_cast<float>(total) * (1.0F / kOne), total < kOne};
   }
 
   // For a team of one warp. Each exchange halves the sums that a lane is left with, so that 32 of them take
@@ -155,7 +156,7 @@ class GpuTeam {
   }
 
   XF_INLINE float largest(Value x) {
-    return across_block(x, [](float a, float b) { return fmaxf(a, b); });
+    return across_block(x, -INFINITY, [](float a, float b) { return fmaxf(a, b); });
   }
 
  private:
@@ -188,26 +189,35 @@ class GpuTeam {
 #endif
   }
 
-  // Every thread gets the same bits.
   template <typename Combine>
-  XF_INLINE float across_block(float x, Combine combine) {
+  XF_INLINE static float across_warp(float x, Combine combine) {
     XF_UNROLL
     for (int distance = kLanes / 2; distance > 0; distance /= 2) {
       x = combine(x, __shfl_xor_sync(kWholeWarp, x, distance));
     }
-    if (warps_ == 1) return x;
-    // With two sets of words used in turn, one barrier is enough.
-    float* const parts = warp_results() + (turn_ ^= kMaxWarps);
-    if (lane_index(0) == 0) parts[threadIdx.x / kLanes] = x;
-    __syncthreads();
-    x = parts[0];
-    XF_KEEP_LOOP
-    for (int warp = 1; warp < warps_; ++warp) x = combine(x, parts[warp]);
     return x;
   }
 
-  XF_INLINE static float* warp_results() {
-    __shared__ float results[2 * kMaxWarps];
+  // Every thread gets the same bits. `neutral` changes nothing when combined.
+  template <typename Combine>
+  XF_INLINE float across_block(float x, float neutral, Combine combine) {
+    x = across_warp(x, combine);
+    if (warps_ == 1) return x;
+    return across_warp(__uint_as_float(from_each_warp(__float_as_uint(x), __float_as_uint(neutral))),
+                       combine);
+  }
+
+  // Gives lane n the `x` of warp n, and the remaining lanes `otherwise`.
+  XF_INLINE Bits from_each_warp(Bits x, Bits otherwise) {
+    // With two sets of words used in turn, one barrier is enough.
+    Bits* const parts = warp_results() + (turn_ ^= kMaxWarps);
+    if (lane_index(0) == 0) parts[threadIdx.x / kLanes] = x;
+    __syncthreads();
+    return lane_index(0) < warps_ ? parts[lane_index(0)] : otherwise;
+  }
+
+  XF_INLINE static Bits* warp_results() {
+    __shared__ Bits results[2 * kMaxWarps];
     return results;
   }
 

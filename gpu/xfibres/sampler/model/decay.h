@@ -26,8 +26,8 @@ struct Decay {
   // Gamma-distributed diffusivities.
   XF_INLINE static Decay gamma(float d, float d_std) {
     if (d_std < kLeastSpread) return {kExponential, sqrtf(kLog2E * d), 0};
-    const float ratio = d / d_std;
-    return {ratio * ratio < 24 ? kPower : kSeries, d_std / sqrtf(d), ratio * ratio};
+    const float ratio = quotient(d, d_std);
+    return {ratio * ratio < 24 ? kPower : kSeries, quotient(d_std, sqrtf(d)), ratio * ratio};
   }
 
   XF_INLINE static Decay zeppelin(float d, float r) {

@@ -7,7 +7,7 @@
 //   Row           a float for each measurement, visited in team.steps() Values and padded with zeros
 //   StoredRow     the same, but always in memory, so that it can be chosen at run time
 //   Slots         a float for each of up to 32 parameters, visited in Slots::steps(count) Values
-//   Sum           products being added up, until team.total()
+//   Sum           products being added up, until team.total() or team.share_of()
 #pragma once
 
 #ifdef __CUDACC__

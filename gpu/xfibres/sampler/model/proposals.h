@@ -3,22 +3,47 @@
 
 #include <cstdint>
 
+#include "gpu/xfibres/sampler/model/decay.h"
 #include "gpu/xfibres/sampler/model/random.h"
 #include "gpu/xfibres/sampler/model/voxel.h"
 
 namespace fascicle::xfibres {
 inline namespace XF_TARGET {
 
+// A fibre below this fraction changes the signal by less than the error of a Decay, and counts as ball.
+inline constexpr float kFaint = 1e-5F;
+
+struct Direction {
+  struct Angle {
+    float sine, cosine;
+  };
+  XF_INLINE Vector axis(float length) const {
+    return {length * theta.sine * phi.cosine, length * theta.sine * phi.sine, length * theta.cosine};
+  }
+  Angle theta, phi;
+};
+
 // A value of every parameter.
 struct Point {
+  XF_INLINE Direction direction(int fibre) const {
+    return {{sine.get(theta_slot(fibre)), cosine.get(theta_slot(fibre))},
+            {sine.get(phi_slot(fibre)), cosine.get(phi_slot(fibre))}};
+  }
+
   Slots value;
   Slots sine;
   Slots cosine;
   Slots prior;  // the energy; the chain adds model 3's terms
 };
 
-// The allowance of a proposal that is out of range.
-inline constexpr float kForbidden = -kHuge;
+// Sets of slots in one sweep, a bit for each.
+struct Moves {
+  std::uint32_t faint;     // a fraction or spread that is too small to affect the signal
+  std::uint32_t open;      // in range, and for the likelihood to decide
+  std::uint32_t accepted;  // at first those of the faint that stay faint, which their priors decide
+};
+
+XF_INLINE bool has(std::uint32_t set, int slot) { return (set >> static_cast<unsigned>(slot) & 1U) != 0; }
 
 // A parameter changes only in its own move. So all the proposals of a sweep, with their random numbers,
 // sines and priors, are made at its start, one in each lane, and a move is left with little but its sum.
@@ -26,6 +51,8 @@ class Proposals {
  public:
   XF_FUNCTION Proposals(const Settings& settings, std::uint64_t key, const Slots& start)
       : random_(settings.seed, key), count_(slot_count(settings.fibres)) {
+    XF_FOR_SLOTS(s, count_) faint_below_[s] = splat(-kHuge);
+    faint_below_.set(kDStd, kLeastSpread);
     define(kD, kMaxD, start.get(kD) / 10, settings.model == 3 ? -2 : 0);
     define(kDStd, max_d_std(settings.model), start.get(kDStd) / 10, 1);
     define(kR, settings.r_mean > 0.5F ? 1 : 2 * settings.r_mean, start.get(kR) / 10, 0);
@@ -37,11 +64,22 @@ class Proposals {
       define(theta_slot(k), kAngle, 0.2F, -1);
       define(phi_slot(k), kAngle, 0.2F, 0);
       define(fraction_slot(k), 1, 0.2F, ard ? settings.ard_weight : 0);
+      faint_below_.set(fraction_slot(k), kFaint);
     }
     XF_FOR_SLOTS(s, count_) place(current, s, start[s]);
   }
 
-  XF_INLINE void draw(int sweep) {
+  XF_INLINE std::uint32_t faint_slots() const {
+    std::uint32_t faint = 0;
+    XF_FOR_SLOTS(s, count_) faint |= lanes_where(current.value[s] < faint_below_[s], s);
+    return faint;
+  }
+
+  template <typename Likelihood>
+  XF_INLINE Moves draw(int sweep, const Likelihood& likelihood) {
+    std::uint32_t in_range = 0;
+    std::uint32_t favoured = 0;
+    std::uint32_t faint_next = 0;
     XF_FOR_SLOTS(s, count_) {
       const Draw draw = random_.draw(sweep, lane_index(s));
       // From this step size on, a wrapped angle is uniform. A larger one would only lose digits.
@@ -51,8 +89,18 @@ class Proposals {
       const Value moved = mul_add(draw.normal, step, current.value[s]);
       place(proposed, s, is_angle ? wrapped(moved) : moved);
       const auto allowed = is_angle | ((moved > kTiny) & (moved <= limit_[s]));
-      allowance[s] = allowed ? draw.exponential + (current.prior[s] - proposed.prior[s]) : splat(kForbidden);
+      const Value allowance = draw.exponential + (current.prior[s] - proposed.prior[s]);
+      const Value hurdle = likelihood.hurdle(allowance);
+      hurdles[s] = allowed ? hurdle : splat(Likelihood::kImpassable);
+      in_range |= lanes_where(allowed, s);
+      favoured |= lanes_where(allowance > 0.0F, s);
+      faint_next |= lanes_where(moved < faint_below_[s], s);
     }
+    const std::uint32_t faint = faint_slots();
+    std::uint32_t idle = faint & faint_next;
+    idle |= (idle >> theta_slot(0)) * 3 / 4
+            << theta_slot(0);  // the angles, in the two slots before a fraction
+    return {faint, in_range & ~idle, in_range & idle & favoured};
   }
 
   // `accepted` has a bit for each slot.
@@ -80,7 +128,7 @@ class Proposals {
 
   Point current{};  // as at the start of the sweep
   Point proposed{};
-  Slots allowance{};  // a move is accepted if it raises the likelihood's energy by less
+  Slots hurdles{};  // see Likelihood
 
  private:
   static constexpr float kAngle = -1;
@@ -105,6 +153,7 @@ class Proposals {
   int count_;
   Slots limit_{};       // the upper one, or kAngle; the lower one is zero
   Slots log_weight_{};  // the prior's energy is this times ln(value), or for an angle ln|sin(value) / 2|
+  Slots faint_below_{};
   Slots step_{};
   Slots acceptances_{};
 };
