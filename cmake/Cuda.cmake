@@ -12,10 +12,14 @@ endif()
 
 if(FASCICLE_HAS_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code for Hopper, and PTX that the driver compiles for any other card since Turing.
+    # Machine code for Hopper, and PTX that the driver compiles for any other card that the toolkit knows.
+    set(choose_architectures ON)
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
   endif()
   enable_language(CUDA)
+  if(choose_architectures AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    set(CMAKE_CUDA_ARCHITECTURES 60-virtual 90-real)
+  endif()
   set(CMAKE_CUDA_STANDARD 17)
   set(CMAKE_CUDA_STANDARD_REQUIRED ON)
   # Linked statically, so that a worker starts on a node with no NVIDIA software.
