@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <map>
 #include <string>
 
 #include "support/error.h"
+#include "support/text.h"
 #include "tests/sampler/synthetic.h"
 
 namespace fascicle::xfibres {
@@ -25,24 +27,22 @@ std::vector<Case> cases() {
   const std::vector<Gradient> hcp = shelled_scheme(288);
   std::vector<Case> all{
       {"default", {{}, hcp}},
-      {"jittered b-values", {{}, shelled_scheme(288, true)}},
-      {"three fibres in every voxel", {{}, shelled_scheme(288, true)}, 3},
-      {"HCP's flags", {{.model = 3, .rician = true, .burn_in = 3000}, shelled_scheme(288, true), true}},
+      {"three fibres in every voxel", {{}, hcp}, 3},
+      {"HCP's flags", {{.model = 3, .rician = true, .burn_in = 3000}, hcp, true}},
       {"starting fits alone", {{.burn_in = 0, .jumps = 25}, hcp, false, false, true}},
       {"model 1", {{.model = 1}, hcp}},
       {"model 3", {{.model = 3}, hcp}},
-      {"fitting 1 fibre", {{.fibres = 1}, hcp}},
-      {"fitting 5 fibres", {{.fibres = 5}, hcp}},
   };
-  for (const int volumes : {30, 65, 128, 200, 300, 500, 1000}) {
+  for (const int fibres : {1, 2, 4, 5}) all.push_back({counted(fibres, "fibre"), {{.fibres = fibres}, hcp}});
+  for (const int volumes : {30, 65, 128, 200, 300, 400, 600, 1000}) {
     all.push_back({fmt::format("{} volumes", volumes), {{}, shelled_scheme(volumes)}});
   }
   return all;
 }
 
 std::unique_ptr<Sampler> sampler_for(const std::string& device, const Problem& problem) {
-  if (device == "cpu" || device == "gpu")
-    return make_sampler(problem, device == "cpu" ? Device::kCpu : Device::kGpu, 0);
+  if (device == "cpu") return make_sampler(problem, Device::kCpu, 0);
+  if (device == "gpu") return make_sampler(problem, Device::kGpu, 0);
   const std::map<std::string, InstructionSet> sets{{"baseline", InstructionSet::kBaseline},
                                                    {"avx2", InstructionSet::kAvx2},
                                                    {"avx512", InstructionSet::kAvx512}};
@@ -53,6 +53,7 @@ std::unique_ptr<Sampler> sampler_for(const std::string& device, const Problem& p
 // Repeats the voxels, under new keys, until there are `count`.
 void fill_up(SyntheticVoxels& voxels, std::size_t count) {
   const std::size_t distinct = voxels.size();
+  if (count <= distinct) return;
   for (std::vector<float>* values : {&voxels.signal, &voxels.grad_dev}) {
     const std::size_t period = values->size();
     values->resize(period / distinct * count);
@@ -61,27 +62,39 @@ void fill_up(SyntheticVoxels& voxels, std::size_t count) {
   while (voxels.keys.size() < count) voxels.keys.push_back(voxels.keys.size());
 }
 
+// A core's time is counted only while it works for us.
+double seconds(const std::string& device) {
+  if (device != "gpu") return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+double voxels_a_second(const std::string& device, Sampler& sampler, SyntheticVoxels& voxels,
+                       std::size_t count) {
+  fill_up(voxels, count);
+  std::vector<float> results(count * voxels.problem().layout().floats_per_voxel());
+  const double start = seconds(device);
+  sampler.fit(voxels.batch(0, count), results.data());
+  return static_cast<double>(count) / (seconds(device) - start);
+}
+
 void measure(const std::string& device, const Case& test) {
   constexpr double kSignalToNoise = 30;
+  constexpr int kDistinctVoxels = 1024;
+  constexpr double kSecondsEach = 1;
+  constexpr std::size_t kMostUnits = 32;
   const auto sampler = sampler_for(device, test.problem);
-  const std::size_t count = std::max<std::size_t>(64, 2 * sampler->preferred_batch());
   SyntheticVoxels voxels(test.problem);
-  for (int n = 0; n < std::min<int>(count, 1024); ++n) {
+  for (int n = 0; n < kDistinctVoxels; ++n) {
     voxels.add(voxels.tissue(test.least_fibres + n % (4 - test.least_fibres)), kSignalToNoise);
   }
-  fill_up(voxels, count);
-
-  std::vector<float> results(count * test.problem.layout().floats_per_voxel());
-  sampler->fit(voxels.batch(0, 1), results.data());  // loads the kernels
+  // The first run loads the kernels, and tells how many voxels fill the time.
+  const std::size_t unit = sampler->preferred_batch() / 2;
+  const auto fill = static_cast<std::size_t>(kSecondsEach * voxels_a_second(device, *sampler, voxels, unit));
+  const std::size_t count = std::min(fill / unit + 1, kMostUnits) * unit;
   std::array<double, 3> rates{};
-  for (double& rate : rates) {
-    const auto start = std::chrono::steady_clock::now();
-    sampler->fit(voxels.batch(0, count), results.data());
-    rate = static_cast<double>(count) /
-           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
+  for (double& rate : rates) rate = voxels_a_second(device, *sampler, voxels, count);
   std::ranges::sort(rates);
-  fmt::print("{:<24}{:<30}{:>9.0f} voxels/s  ({:.0f} to {:.0f})\n", sampler->device_name(), test.name,
+  fmt::print("{:<24}  {:<28}  {:>9.0f} voxels/s  ({:.0f} to {:.0f})\n", sampler->device_name(), test.name,
              rates[1], rates[0], rates[2]);
   std::fflush(stdout);
 }
@@ -93,8 +106,8 @@ int main(int argc, char** argv) {
   using namespace fascicle;
   return report_errors("bench-sampler", [&] {
     for (const xfibres::Case& test : xfibres::cases()) {
-      if (argc < 3 || test.name.find(argv[2]) != std::string::npos)
-        xfibres::measure(argc > 1 ? argv[1] : "cpu", test);
+      const bool wanted = argc < 3 || test.name.find(argv[2]) != std::string::npos;
+      if (wanted) xfibres::measure(argc > 1 ? argv[1] : "cpu", test);
     }
     return 0;
   });
