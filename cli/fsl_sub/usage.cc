@@ -52,7 +52,7 @@ std::string usage() {
   return "usage: fsl_sub [OPTION...] COMMAND [ARGUMENT...]\n"
          "       fsl_sub [OPTION...] -t FILE\n\n"
          "Submits a job to Slurm or Grid Engine and prints its id. With no cluster, or inside a job,\n"
-         "runs it here and then prints its id. 'wf status' and 'wf why ID' show how jobs are doing.\n\n" +
+         "runs it here and then prints its id. 'wf status' shows how jobs are doing.\n\n" +
          describe_options(known_options());
 }
 
