@@ -98,8 +98,8 @@ class Proposals {
     }
     const std::uint32_t faint = faint_slots();
     std::uint32_t idle = faint & faint_next;
-    idle |= (idle >> theta_slot(0)) * 3 / 4
-            << theta_slot(0);  // the angles, in the two slots before a fraction
+    // A fraction's two angles are in the slots before it.
+    idle |= (idle >> theta_slot(0)) * 3 / 4 << theta_slot(0);
     return {faint, in_range & ~idle, in_range & idle & favoured};
   }
 
