@@ -1,0 +1,1 @@
+fascicle_library(model SOURCES disk.cc scheduler.cc study.cc PUBLIC engine)
