@@ -17,8 +17,8 @@ def run(*words, status=0, timeout=300, **options):
     return done
 
 
-def wait_until(condition, timeout=60):
+def wait_until(condition, timeout=60, pause=0.02):
     deadline = time.monotonic() + timeout
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        time.sleep(pause)

@@ -185,7 +185,6 @@ int ClusterBackend::run(const Store& /*store*/, const std::function<Run&(State&)
 
 int ClusterBackend::submit(const Home& home, Definition definition, Observer& observer) {
   const Cluster all = writable_cluster();
-  for (Stage& stage : definition.stages) scheduler_->inherit(stage.resources, stage.placement);
   Run run = new_run(home.new_run_id(), std::move(definition), wall_time());
   run.submitter = Submitter::of_this_process();
   observer.submitted(admit_submission(all, std::move(run), observer));

@@ -201,7 +201,10 @@ void World::tick() {
 void World::pass_time(const std::function<bool()>& done) {
   const Time deadline = now + kMostTime;
   for (Time next_pass = now; (!processes_.empty() || !scheduler.queue().empty()) && !done();) {
-    if (now > deadline) return violations.emplace_back("the work never ends");
+    if (now > deadline) {
+      violations.emplace_back("the work never ends");
+      return;
+    }
     const auto next = std::ranges::min_element(processes_, {}, &Process::wakes);
     if (next == processes_.end() || next->wakes > next_pass) {
       now = std::max(now, next_pass);
@@ -227,7 +230,10 @@ void World::attend() {
   constexpr int kMostVisits = 2000;
   const auto is_running = [](const Run& run) { return run.state() == RunState::kRunning; };
   for (int visits = 0; pass_time(), std::ranges::any_of(runs(), is_running); ++visits) {
-    if (visits == kMostVisits) return violations.emplace_back("the work never ends, though someone ticks");
+    if (visits == kMostVisits) {
+      violations.emplace_back("the work never ends, though someone ticks");
+      return;
+    }
     now += 60;
     tick();
   }
