@@ -15,8 +15,9 @@ constexpr Seconds kInquestTime = 40;
 constexpr Seconds kLeastBetweenTicks = 3;
 // For a full disk or a scheduler that is down.
 constexpr Seconds kOutageTime = 600;
-// A node from which no tick has worked may be one that cannot submit at all.
-constexpr Seconds kFirstContactTime = 10;
+// While a scheduler is down it enforces no time limit, and has no other use for the node.
+constexpr Seconds kLongestOutage = Seconds{7} * 24 * 3600;
+constexpr Seconds kSettlingTime = 10;
 constexpr Seconds kMostPause = 30;
 
 // Pauses that grow, until a deadline.
@@ -279,33 +280,37 @@ void JobRunner::leave() {
            (is_tick_due(view_.state, *run()) || (gave_back() && !view_.state.dispatch.full));
   });
   for (Backoff backoff(cluster_); cluster_.file.nodes_can_submit; result = tick_if([] { return true; })) {
-    const Dispatch& dispatch = view_.state.dispatch;
-    const bool is_last =
-        tick_failed_ ? !dispatch.keeper && (dispatch.deferring ||
-                                            (run() != nullptr && run()->counts()[TaskState::kWaiting] > 0))
-                     : result && result->can_be_carried && !carried_;
-    const bool would_stall =
-        !tick_failed_ && result && result->can_be_carried && result->unsettled && dispatch.idle;
-    if (!is_last && !would_stall) return;
-    if (!backoff.pause_within(!is_last ? kFirstContactTime : (has_ticked_ ? kOutageTime : kFirstContactTime)))
-      return;
+    if (!backoff.pause_within(time_to_linger(result))) return;
   }
 }
 
+Seconds JobRunner::time_to_linger(const std::optional<TickResult>& result) {
+  const Dispatch& dispatch = view_.state.dispatch;
+  if (!tick_failed_) {
+    if (!result || !result->can_be_carried) return 0;
+    return !carried_ ? (result->trouble ? kLongestOutage : kOutageTime)
+                     : (result->unsettled && dispatch.idle ? kSettlingTime : 0);
+  }
+  const TaskCounts counts = run() != nullptr ? run()->counts() : TaskCounts();
+  const bool is_last =
+      counts.active() == counts[TaskState::kWaiting] && (dispatch.deferring || counts.active() > 0);
+  if (!is_last || (dispatch.keeper && !dispatch.keeper->job.id.empty())) return 0;
+  // A node from which no tick has worked may be one that cannot submit at all.
+  return has_ticked_ ? kLongestOutage : kOutageTime;
+}
+
 void run_keeper(const Cluster& cluster, const std::string& token, const JobContext& context) {
-  // While the scheduler is down it enforces no time limit, and could start no successor.
-  constexpr Seconds kMostSeconds = Seconds{7} * 24 * 3600;
   Store::View view;
   bool complained = false;
   for (Backoff backoff(cluster); !cluster.interrupted();) {
-    Seconds patience = kMostSeconds;
+    Seconds patience = kLongestOutage;
     try {
       cluster.store.publish("0.started." + token, Record{0, JobNews{token, JobNews::Kind::kStarted}});
       const FileDescriptor turn = cluster.take_turn();
       const TickResult result = tick(cluster, view, {.self = context.job});
       const bool is_last = result.can_be_carried && !is_carried(view.state);
       if (!is_last && !(result.unsettled && view.state.dispatch.idle)) return;
-      if (!is_last) patience = kFirstContactTime;
+      if (!is_last) patience = kSettlingTime;
     } catch (const Error& error) {
       if (!std::exchange(complained, true)) complain(error);
     }

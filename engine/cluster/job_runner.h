@@ -42,6 +42,8 @@ class JobRunner {
   bool is_mine_to_start(TaskId task);
   bool has_time_for_another() const;
   std::optional<Attempt> claim(TaskId task);
+  // For how long the job should stay and tick again, since otherwise the work would stall.
+  Seconds time_to_linger(const std::optional<TickResult>& result);
   // Nothing if it was not needed, or failed.
   std::optional<TickResult> tick_if(const std::function<bool()>& needed);
 

@@ -10,7 +10,6 @@ from harness import run, wait_until
 from wf.steps import status, traced, wf, workflow, write
 
 QUEUED = {"slurm": "squeue --me -h -r -o %j", "sge": "qstat -r | sed -n 's/ *Full jobname: *//p'"}
-PATIENCE = 400
 
 
 def noted(name="$WF_TASK", body="true"):
@@ -43,9 +42,9 @@ def queued():
     return run("sh", "-c", QUEUED[os.environ["WF_BACKEND"]]).stdout.splitlines()
 
 
-def wait_unattended():
+def wait_unattended(timeout=120):
     """Runs nothing of ours meanwhile, since even `wf status` would help a stalled run along."""
-    wait_until(lambda: not queued(), timeout=PATIENCE, pause=0.5)
+    wait_until(lambda: not queued(), timeout=timeout, pause=0.5)
 
 
 def processes_outside_jobs():

@@ -44,7 +44,7 @@ def test_a_workflow_finishes_under_a_tight_limit(tight):
     write_study(6, 40)
     submit()
     assert processes_outside_jobs() == []
-    wait_unattended()
+    wait_unattended(timeout=500)
     expect_each_once_and_in_order(6, 40)
     assert status()["state"] == "succeeded" and not Path("refusals").exists()
 
@@ -53,7 +53,7 @@ def test_a_loop_of_fsl_sub_calls_finishes_under_a_tight_limit(tight):
     done = run("bash", "-euc", SCRIPT, "-", 6, 40)
     assert len(set(done.stdout.split())) == 6 and done.stderr == ""
     assert len(traced()) < 6 * 40 and processes_outside_jobs() == []
-    wait_unattended()
+    wait_unattended(timeout=500)
     expect_each_once_and_in_order(6, 40)
     assert not any(log.stat().st_size for log in Path("logs").glob("*.e*"))
     assert len(list(Path("logs").iterdir())) == 2 * 6 * 42 and not Path("refusals").exists()
