@@ -132,7 +132,8 @@ class GridEngine : public Scheduler {
             .first_task = "SGE_TASK_FIRST",
             .last_task = "SGE_TASK_LAST",
             .task_step = "SGE_TASK_STEPSIZE",
-            .cpus = "NSLOTS"};
+            .cpus = "NSLOTS",
+            .submit_folder = "SGE_O_WORKDIR"};
   }
 
   Strings mpi_launcher(int ranks) const override { return {"mpirun", "-np", std::to_string(ranks)}; }

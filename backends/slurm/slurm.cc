@@ -186,7 +186,8 @@ class Slurm : public Scheduler {
             .last_task = "SLURM_ARRAY_TASK_MAX",
             .task_step = "SLURM_ARRAY_TASK_STEP",
             .task_count = "SLURM_ARRAY_TASK_COUNT",
-            .cpus = "SLURM_CPUS_PER_TASK"};
+            .cpus = "SLURM_CPUS_PER_TASK",
+            .submit_folder = "SLURM_SUBMIT_DIR"};
   }
 
   Strings mpi_launcher(int ranks) const override {

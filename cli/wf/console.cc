@@ -16,6 +16,14 @@ constexpr int kMostFailuresShown = 10;
 
 std::string duration_text(double seconds) { return format_duration(std::llround(seconds)); }
 
+// Those of an axis that is still to be read stand as one.
+std::string count_tasks(const Run& run) {
+  bool has_unread = false;
+  for (TaskId task = 0; task < run.graph().size(); ++task)
+    has_unread = has_unread || (run.graph().is_placeholder(task) && is_active(run.state(task)));
+  return (has_unread ? "at least " : "") + counted(run.counts().active(), "task");
+}
+
 }  // namespace
 
 std::string log_tail(const Store& store, RunId run, const Attempt& attempt) {
@@ -41,7 +49,7 @@ void Console::take_leave(const Run& run) const {
           ? ""
           : fmt::format("; the rest go out by themselves as there is {}", run.info.waiting_for);
   std::fputs(fmt::format("{0}: {1} on {2}, {3} submitted{4}\nTo follow it: wf status {5}, or wf wait {5}\n",
-                         run.definition().name, counted(run.counts().active(), "task"), where_,
+                         run.definition().name, count_tasks(run), where_,
                          run.counts().active() - run.counts()[TaskState::kWaiting],
                          waiting.find("room") == std::string::npos ? "" : waiting, run.id())
                  .c_str(),
@@ -61,8 +69,7 @@ void Console::started(const Run& run) {
   if (started_ == 0) started_ = wall_time();
   if (run.state() != RunState::kRunning) return;
   const std::int64_t done = run.counts()[TaskState::kSkipped];
-  say(fmt::format("run {}: {}, {}{} on {}", run.id(), run.definition().name,
-                  counted(run.counts().active(), "task"),
+  say(fmt::format("run {}: {}, {}{} on {}", run.id(), run.definition().name, count_tasks(run),
                   done > 0 ? fmt::format(" ({} more need not run)", done) : "", where_));
 }
 

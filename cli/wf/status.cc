@@ -108,10 +108,18 @@ void print_run(const FoundRun& found, bool all) {
                   state_name(run.state), found.store.name(), format_time(run.created),
                   run.state == RunState::kRunning ? "so far" : "took", elapsed(run)));
   if (found.run.info.job_id > 0) say(fmt::format("fsl_sub printed its id as {}", found.run.info.job_id));
+  if (const auto& submission = found.run.definition().submission; submission && submission->nested)
+    say("it ran in place, because fsl_sub was called from inside a job");
   if (found.run.info.stopped) say("stopped, because all jobs were cancelled from outside");
   if (const std::string& why = found.run.info.waiting_for;
       !why.empty() && found.run.counts()[TaskState::kWaiting] > 0)
     say("waiting for " + printable(why));
+  if (found.run.state() == RunState::kRunning && found.backend && found.backend->site() != nullptr) {
+    const Dispatch dispatch = found.store.view(std::set<RunId>()).state.dispatch;
+    if (!dispatch.keeper && !dispatch.keeper_problem.empty())
+      say(fmt::format("no tick job could be queued ({}); 'wf wait {}' takes its place",
+                      printable(dispatch.keeper_problem), run.id));
+  }
   if (!found.trouble.empty()) say("this may be out of date: " + found.trouble);
   if (!all) print_failures(found);
   say("");

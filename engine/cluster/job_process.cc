@@ -73,8 +73,10 @@ class JobProcess {
   }
 
   int run_tasks(JobRunner& runner, const Submitter& submitter) {
-    const Setting setting{task_environment(cluster_, submitter), cluster_.scheduler.job_variables(),
-                          cluster_.scheduler.mpi_launcher(runner.job()->ranks)};
+    Setting setting{task_environment(cluster_, submitter), cluster_.scheduler.job_variables(),
+                    cluster_.scheduler.mpi_launcher(runner.job()->ranks)};
+    // The scheduler names the folder of whichever tick submitted the job.
+    setting.environment[setting.names.submit_folder] = runner.run()->definition().folder;
     watched_ = runner.keep_watch();
     int status = kExitNotRun;
     while (const std::optional<Attempt> attempt = runner.claim_next()) {

@@ -171,7 +171,8 @@ void Room::set_aside_slots(Slots& slots, const Placement* keeper, bool bare) {
 }
 
 bool Room::needs_prompt_keeper() const {
-  return std::ranges::any_of(slots_, [](const Slots& slots) { return slots.is_tight && slots.working > 0; });
+  return std::ranges::any_of(
+      slots_, [](const Slots& slots) { return slots.is_tight && (slots.is_wanted || slots.working > 0); });
 }
 
 bool Room::is_capped(const Capacity& flags) const { return is_set(caps_) || is_set(flags); }
@@ -197,8 +198,9 @@ std::optional<Room::Refusal> Room::take(const Request& request) {
   if (auto refusal = check_cap(request, request.flags, false)) return refusal;
   if (auto refusal = check_cap(request, caps_, true)) return refusal;
   const std::int64_t cost = site_.array_counts_as_one_job ? request.jobs : request.elements;
-  for (const Slots& slots : slots_) {
+  for (Slots& slots : slots_) {
     if (cost == 0 || !applies(slots.limit, site_, request.placed.placement)) continue;
+    slots.is_wanted = true;
     if (slots.working + cost > slots.for_work || slots.all + cost > slots.limit.amount)
       return Refusal{fmt::format("room under {} ({})", slots.limit.name, counted(slots.limit.amount, "job"))};
   }

@@ -63,6 +63,7 @@ class Room {
     Limit limit;
     bool holds_keeper = false;
     bool is_tight = false;  // no slot is left for a handover
+    bool is_wanted = false;
     std::int64_t working = 0;
     std::int64_t foreign = 0;
     std::int64_t all = 0;

@@ -15,6 +15,7 @@ struct JobVariables {
   std::string task_step;
   std::string task_count;
   std::string cpus;
+  std::string submit_folder;
 };
 
 }  // namespace fascicle

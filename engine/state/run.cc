@@ -174,7 +174,9 @@ TaskState Run::state_after_attempts(TaskId task) const {
 
 void Run::record(const Attempt& attempt) {
   const TaskId task = attempt.task;
-  if (task >= graph_.size() || is_done(states_[task])) return;
+  if (task >= graph_.size()) return;
+  // Of a task that is done, only the story of its earlier attempts can still be filled in.
+  if (is_done(states_[task]) && attempt.number + 1 >= next_attempt(task)) return;
   std::vector<Attempt>& all = attempts_[task];
   auto place =
       std::find_if(all.begin(), all.end(), [&](const Attempt& a) { return a.number >= attempt.number; });

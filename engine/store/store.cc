@@ -13,7 +13,7 @@ namespace {
 // What may linger in the snapshot. More makes every reader slower; less makes more archive files.
 constexpr int kMostFinishedRuns = 250;
 constexpr std::int64_t kMostFinishedTasks = 20000;
-constexpr std::int64_t kMostSettledAttempts = 4000;
+constexpr std::int64_t kMostSettledAttempts = 1000;
 
 constexpr std::string_view kNamingInfix = ".is-job.";
 

@@ -95,6 +95,16 @@ TEST(Planner, SubjectsAreFinishedBeforeOthersAreFitted) {
   EXPECT_EQ(world.most_cpus_busy, 8);
 }
 
+TEST(Planner, EvenUnderALimitOfTwoEachTaskFollowsTheLastAtOnce) {
+  World world(0);
+  world.scheduler.show_submit_limit(2);
+  world.run_workflow(study(3, 5));
+  world.pass_time();
+  ASSERT_EQ(world.executions.size(), 3 * 7);
+  for (std::size_t i = 1; i < world.executions.size(); ++i)
+    EXPECT_LT(world.executions[i].attempt.started - world.executions[i - 1].attempt.ended, 15);
+}
+
 TEST(Planner, AHiddenLimitIsLearntFromAFewRefusals) {
   World world(0);
   world.scheduler.most_submitted = 13;

@@ -51,9 +51,10 @@ def test_cancelling_everything_stops_deferred_work_until_resume(backend):
 
 
 def test_one_cancelled_job_is_not_retried(backend):
-    write_study(2, 1, AWAIT_GO, "retry: {attempts: 3}")
+    write_study(2, 2, AWAIT_GO, "retry: {attempts: 3}")
     submit()
-    run(CANCEL[backend], wait_for_start("fit/1/1")["job_id"])
+    victim = wait_for_start("fit/1/1")
+    run(CANCEL[backend], f"{victim['job_id']}{'_' if backend == 'slurm' else '.'}{victim['array_element']}")
     wait_until(lambda: states()["fit/1/1"] == "cancelled")
     write("go")
     wait_unattended()
@@ -106,6 +107,7 @@ def test_a_submission_that_times_out_yet_succeeds_runs_once(slurm):
 
 def test_the_controller_goes_down_and_comes_back_with_no_accounting(slurm, own_cluster):
     cluster = own_cluster("slurm", accounting="no", message_timeout=2)
+    site_file("tick_interval: 5s")
     write_study(2, 3, AWAIT_GO)
     submit("--max-jobs", "2")
     wait_for_start("fit/1/2")

@@ -22,17 +22,17 @@ def test_tasks_have_their_own_submitters_settings_and_not_a_ticks(backend):
             run: AWAIT_GO; echo "$WHO ${ONLY_FIRST:-} $(umask) $(basename "$PWD") $WF_CPUS" >>../trace
             resources: {cpus: 2}
         """)
-    for folder, mask, variables in [("a", 0o027, {"ONLY_FIRST": "x"}), ("b c", 0o002, {})]:
+    for folder, mask, variables in [("a", 0o027, {"ONLY_FIRST": "s3cret"}), ("b c", 0o002, {})]:
         Path(folder).mkdir()
         settings = os.environ | variables | {"WHO": f"it's {folder}, $(ünï)"}
         wf("run", "../w.yaml", "--max-jobs", "1", cwd=folder, umask=mask, env=settings)
     for folder in ["a", "b c"]:
         write(f"{folder}/go")
     wait_unattended()
-    assert traced() == ["it's a, $(ünï) x 0027 a 2", "it's b c, $(ünï)  0002 b c 2"]
+    assert traced() == ["it's a, $(ünï) s3cret 0027 a 2", "it's b c, $(ünï)  0002 b c 2"]
     for path in Path("state").rglob("*"):
         assert path.stat().st_mode & 0o077 == 0 or path.parent.name == "jobs", path
-        assert path.is_dir() or b"ONLY_FIRST" not in path.read_bytes()
+        assert path.is_dir() or b"s3cret" not in path.read_bytes()
 
 
 def test_packed_tasks_share_jobs_but_not_logs_results_or_retries(backend):
@@ -76,8 +76,8 @@ def test_a_task_that_runs_out_of_time_gets_more_in_another_queue(sge):
         stages:
           slow:
             run: echo "$QUEUE" >>trace; test "$WF_ATTEMPT" = 2 || sleep 99
-            resources: {time: 3s}
-            retry: {attempts: 2, time: 1000}
+            resources: {time: 19s}
+            retry: {attempts: 2, time: 100}
         """)
     submit()
     wait_unattended()
