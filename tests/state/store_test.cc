@@ -1,0 +1,125 @@
+// The store on a real disk, whose system calls answer as those of NFS may.
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include "engine/store/codec.h"
+#include "engine/store/home.h"
+#include "support/error.h"
+#include "tests/model/study.h"
+
+namespace {
+
+bool replies_get_lost = false;
+int stale_reads = 0;
+
+// The client repeats a request that had worked, and reports that the repeat failed.
+int as_if_repeated(int result, int code) {
+  if (result != 0 || !replies_get_lost) return result;
+  errno = code;
+  return -1;
+}
+
+}  // namespace
+
+extern "C" {
+int __real_link(const char* from, const char* to);
+int __real_rename(const char* from, const char* to);
+ssize_t __real_read(int fd, void* buffer, size_t size);
+
+int __wrap_link(const char* from, const char* to) { return as_if_repeated(__real_link(from, to), EEXIST); }
+int __wrap_rename(const char* from, const char* to) { return as_if_repeated(__real_rename(from, to), ENOENT); }
+ssize_t __wrap_read(int fd, void* buffer, size_t size) {
+  if (stale_reads == 0) return __real_read(fd, buffer, size);
+  --stale_reads;
+  errno = ESTALE;
+  return -1;
+}
+}
+
+namespace fascicle {
+namespace {
+
+class StoreTest : public ::testing::Test {
+ protected:
+  ~StoreTest() override {
+    replies_get_lost = false;
+    std::filesystem::remove_all(home_.folder());
+  }
+
+  RunId add_run(const Definition& definition) {
+    const RunId id = home_.new_run_id();
+    store_.update([&](State& state) { state.runs.try_emplace(id, new_run(id, definition, 1)); });
+    return id;
+  }
+
+  Home home_{real_disk(), Path(::testing::TempDir()) / unique_token()};
+  Store store_ = home_.store("test");
+};
+
+TEST_F(StoreTest, ALinkOrRenameThatWorkedButReportsFailureCountsOnce) {
+  replies_get_lost = true;
+  const RunId id = add_run(model::study(1, 1));
+  EXPECT_EQ(home_.new_run_id(), id + 1);
+  const Record start{id, Attempt{.job = "first"}};
+  EXPECT_TRUE(store_.publish(fmt::format("{}.0.1.start", id), start));
+  EXPECT_FALSE(store_.publish(fmt::format("{}.0.1.start", id), Record{id, Attempt{.job = "second"}}));
+  int calls = 0;
+  EXPECT_EQ(store_.update([&](State&) { ++calls; }).runs.at(id).attempts(0).at(0).job, "first");
+  EXPECT_EQ(calls, 1);
+}
+
+TEST_F(StoreTest, AStaleHandleIsReadAgain) {
+  const RunId id = add_run(model::study(2, 3));
+  stale_reads = 3;
+  EXPECT_EQ(store_.read().runs.at(id).counts().total(), 10);
+  EXPECT_EQ(stale_reads, 0);
+}
+
+TEST_F(StoreTest, AWriterThatStalledLosesAndStartsAgain) {
+  const RunId id = add_run(model::study(1, 1));
+  int calls = 0;
+  store_.update([&](State& state) {
+    for (int others = calls++ == 0 ? 3 : 0; others > 0; --others) add_run(model::study(1, 1));
+    state.runs.at(id).cancel(2);
+  });
+  EXPECT_EQ(calls, 2);
+  EXPECT_EQ(store_.read().runs.size(), 4);
+  EXPECT_EQ(real_disk().list(store_.folder() / "snapshots").size(), 1);
+}
+
+TEST_F(StoreTest, FinishedRunsLeaveTheSnapshotAndAreFoundByEitherId) {
+  store_.update([&](State& state) {
+    for (RunId job = 1; job <= 300; ++job) {
+      fascicle::Run& run = state.runs.try_emplace(kFirstRunId + job, new_run(kFirstRunId + job, model::submission(0), 1)).first->second;
+      run.info.job_id = job;
+      run.record(Attempt{.outcome = Outcome::kSucceeded, .host = "n\xff%41"});
+    }
+  });
+  EXPECT_TRUE(store_.read().runs.empty());
+  EXPECT_EQ(store_.find(77).value().id(), kFirstRunId + 77);
+  EXPECT_EQ(store_.all_attempts(store_.find(kFirstRunId + 5).value()).at(0).host, "n\xff%41");
+  EXPECT_FALSE(store_.find(301));
+}
+
+TEST_F(StoreTest, RecordsMayComeInAnyOrder) {
+  const RunId id = add_run(model::study(1, 1));
+  store_.publish(fmt::format("{}.a", id), Record{id, Attempt{.number = 2, .outcome = Outcome::kSucceeded}});
+  store_.publish(fmt::format("{}.b", id), Record{id, Attempt{.number = 1, .outcome = Outcome::kLost}});
+  store_.publish(fmt::format("{}.c", id), Record{id, Attempt{.number = 2}});
+  const fascicle::Run run = store_.find(id).value();
+  EXPECT_EQ(run.state(0), TaskState::kSucceeded);
+  EXPECT_EQ(run.attempts(0).at(0).outcome, Outcome::kLost);
+}
+
+TEST_F(StoreTest, ANewerFormatIsRefusedByName) {
+  real_disk().publish(store_.records_folder() / "7.x", fmt::format("{{\"format\": {}, \"run\": 7}}\n", kFormatVersion + 1));
+  try {
+    store_.read();
+    ADD_FAILURE() << "it was read";
+  } catch (const Error& error) {
+    EXPECT_NE(std::string(error.what()).find("newer Fascicle"), std::string::npos);
+  }
+}
+
+}  // namespace
+}  // namespace fascicle
