@@ -5,6 +5,7 @@
 #include "backends/local/local_backend.h"
 #include "backends/schedulers.h"
 #include "engine/cluster/cluster_backend.h"
+#include "engine/cluster/saved_site_file.h"
 #include "engine/cluster/site_cache.h"
 #include "support/error.h"
 #include "support/host.h"
@@ -34,7 +35,7 @@ std::unique_ptr<Backend> backend_of(const Store& store, Errand errand) {
   const std::string name = store.name().substr(0, store.name().find('-'));
   std::unique_ptr<Backend> backend = std::make_unique<LocalBackend>();
   if (name == "slurm" || name == "sge") {
-    SiteFile file = load_site_file();
+    SiteFile file = site_file_of(store);
     if (errand == Errand::kLook) file.scheduler_timeout = std::min(file.scheduler_timeout, kTimeoutToLook);
     try {
       backend = cluster_backend(name, file, errand == Errand::kLook ? kAnyAge : kSiteAge);

@@ -9,7 +9,8 @@ fascicle_library(engine
   SOURCES
     document.cc resources.cc substitute.cc
     cluster/admission.cc cluster/cluster_backend.cc cluster/inquest.cc cluster/intents.cc
-    cluster/job_process.cc cluster/job_runner.cc cluster/site_cache.cc cluster/tick.cc
+    cluster/job_process.cc cluster/job_runner.cc cluster/saved_site_file.cc cluster/site_cache.cc
+    cluster/tick.cc
     graph/axis_values.cc graph/bad_values.cc graph/glob.cc graph/graph.cc graph/needed.cc
     graph/read_axis.cc graph/table.cc
     planner/ahead.cc planner/batch.cc planner/census.cc planner/holds.cc planner/keeper.cc planner/packing.cc

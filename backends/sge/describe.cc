@@ -53,6 +53,7 @@ class Survey {
     read_queues();
     read_parallel_envs();
     read_limits();
+    read_submit_hosts();
     for (const auto& [name, host] : hosts_) {
       if (host.most_queue_slots == 0) continue;
       site_.total_cpus += tighter(host.slots, host.most_queue_slots);
@@ -94,6 +95,15 @@ class Survey {
       host.gpus = count_of(capacity[site_.gpu_resource]);
       host.slots = count_of(capacity["slots"]);
     }
+  }
+
+  void read_submit_hosts() {
+    const std::string listed = if_any(client_, {"qconf", "-ss"});
+    std::set<std::string> allowed;
+    for (const std::string_view host : split_lines(listed)) allowed.insert(short_name(host));
+    site_.nodes_can_submit = allowed.empty() || std::ranges::all_of(hosts_, [&](const auto& host) {
+                               return host.second.most_queue_slots == 0 || allowed.contains(host.first);
+                             });
   }
 
   // Programs differ in whether they print the domain.

@@ -106,6 +106,8 @@ class GridEngine : public Scheduler {
     }
   }
 
+  void requeue(const JobRef& job) override { client_.run({"qmod", "-rj", job_word(job)}); }
+
   Path output_path(const Path& folder, const JobRef& job) const override {
     return folder / (job_word(job) + ".out");
   }

@@ -174,6 +174,8 @@ class Commands : public Transport {
     }
   }
 
+  void requeue(const std::string& job) override { client_.run({"scontrol", "requeue", job}); }
+
  private:
   std::string unless_hidden(const Strings& words) const {
     Captured call = client_.run(words);

@@ -49,6 +49,7 @@ struct Source {
   std::int64_t amount = 0;
   std::string account;
   bool is_job_qos = false;
+  bool is_users_own = false;
 
   auto operator<=>(const Source&) const = default;
 };
@@ -80,7 +81,7 @@ class Precedence {
            level = find(level->of_user ? level->account : level->parent, false, "")) {
         const auto cap = level->caps.find(rule_.name);
         if (cap == level->caps.end()) continue;
-        sources.push_back({name_of(*level), cap->second, own.account});
+        sources.push_back({name_of(*level), cap->second, own.account, false, level->of_user});
         if (!rule_.name.starts_with("Grp")) break;
       }
     }
@@ -144,6 +145,9 @@ std::vector<Limit> limits_from(const Facts& facts, const std::vector<Queue>& que
                           .amount = source.amount,
                           .per_job = rule.per_job,
                           .name = source.name,
+                          .shared = !rule.per_job && !rule.name.ends_with("PerUser") &&
+                                    rule.name.find("PerUser:") == std::string_view::npos &&
+                                    !source.is_users_own,
                           .queues = partitions.size() == queues.size() ? Strings() : partitions,
                           .qos = any_qos ? "" : qos,
                           .account = source.account});

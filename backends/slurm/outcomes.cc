@@ -45,7 +45,8 @@ std::optional<QueueEntry::State> queue_state(const Record& record) {
   if (ending_of(record)) return std::nullopt;
   if (mentions(record.state, {"HOLD", "SPECIAL_EXIT"})) return State::kHeld;
   if (!mentions(record.state, {"PENDING", "REQUEUE"})) return State::kRunning;
-  if (record.reason == "DependencyNeverSatisfied") return State::kStuck;
+  if (mentions(record.reason, {"DependencyNeverSatisfied", "launch failed", "launch_failed"}))
+    return State::kStuck;
   return mentions(record.reason, {"Dependency", "BeginTime", "Held", "held"}) ? State::kHeld
                                                                               : State::kPending;
 }

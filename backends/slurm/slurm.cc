@@ -155,6 +155,8 @@ class Slurm : public Scheduler {
     transport_->cancel(words);
   }
 
+  void requeue(const JobRef& job) override { transport_->requeue(job_word(job)); }
+
   Path output_path(const Path& folder, const JobRef& job) const override {
     return folder / (job_word(job) + ".out");
   }

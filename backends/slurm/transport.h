@@ -41,6 +41,8 @@ class Transport {
   virtual std::vector<Record> history_since(Time since) = 0;
   // "12" or "12_3".
   virtual void cancel(const Strings& jobs) = 0;
+  // slurmrestd has no call for this.
+  virtual void requeue(const std::string& /*job*/) {}
 };
 
 std::unique_ptr<Transport> through_commands(Seconds timeout);

@@ -2,6 +2,7 @@
 // Jobs queued by one release start the next one's, so these words never change.
 #include "backends/schedulers.h"
 #include "engine/cluster/job_process.h"
+#include "engine/cluster/saved_site_file.h"
 #include "engine/cluster/site_cache.h"
 #include "support/error.h"
 #include "support/host.h"
@@ -15,10 +16,11 @@ constexpr Seconds kSiteAge = 3600;
 int run_main(const Strings& words) {
   const std::optional<RunId> run = words.size() == 6 ? parse_integer(words[4]) : std::nullopt;
   if (!run) fail_usage("this program is started by the jobs of wf and fsl_sub, and not by hand");
-  const SiteFile file = load_site_file();
-  const std::unique_ptr<Scheduler> scheduler = make_scheduler(words[1], file);
-  const Site site = cached_site(words[3], *scheduler, file.nodes_can_submit ? kSiteAge : kAnyAge);
   const Store store(real_disk(), words[2]);
+  const SiteFile file = site_file_of(store);
+  const std::unique_ptr<Scheduler> scheduler = make_scheduler(words[1], file);
+  Site site = cached_site(words[3], *scheduler, kAnyAge);
+  if (can_nodes_submit(site, file)) site = cached_site(words[3], *scheduler, kSiteAge);
   const Strings runner(words.begin(), words.begin() + 4);
   return run_job({store, *scheduler, site, file, file_lag_in(store.folder(), file), runner, host_name()},
                  *run, words[5], words);

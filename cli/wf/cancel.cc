@@ -9,7 +9,7 @@ int cancel_command(const std::string& word) {
   const FoundRun found = find_run(Home::of_user(), word, Errand::kAct);
   const RunId id = found.run.id();
   // A cancellation that could not reach the scheduler may have left jobs behind.
-  if (found.run.counts().active() == 0 &&
+  if (found.run.counts().active() == 0 && found.run.info.stopped == 0 &&
       (found.run.jobs().empty() || found.run.state() != RunState::kCancelled)) {
     say(fmt::format("run {} has already ended: {}", id, state_name(found.run.state())));
     return 0;

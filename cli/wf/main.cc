@@ -22,7 +22,10 @@ struct Options {
 };
 
 void add_limit_flags(CLI::App& command, LimitFlags& limits) {
-  command.add_option("--max-jobs", limits.jobs, "Run at most N tasks at once")->type_name("N");
+  command
+      .add_option("--max-jobs", limits.jobs,
+                  "Run at most N tasks at once; on a cluster, your other runs count towards all four")
+      ->type_name("N");
   command.add_option("--max-cpus", limits.cpus, "Use at most N cores at once, or a share such as 15%")
       ->type_name("N");
   command.add_option("--max-gpus", limits.gpus, "Use at most N GPUs at once, or a share")->type_name("N");

@@ -78,10 +78,10 @@ void take_change(Definition& definition, const std::string& word) {
   if (key == "time") stage->auto_time = stage->placement.time_is_hint = false;
 }
 
-std::vector<RunId> stopped_runs(const Store& store) {
+std::vector<RunId> stopped_together(const Store& store, Time stopped) {
   std::vector<RunId> ids;
   for (const RunSummary& summary : store.summaries(store.read())) {
-    if (summary.stopped && summary.state != RunState::kSucceeded) ids.push_back(summary.id);
+    if (summary.stopped == stopped && summary.state != RunState::kSucceeded) ids.push_back(summary.id);
   }
   return ids;
 }
@@ -107,13 +107,19 @@ int resume_command(const ResumeOptions& options) {
   for (const std::string& change : changes) take_change(changed, change);
   found.run.redefine(changed);
   for (std::string& note : backend.check(found.run)) notes.push_back(std::move(note));
-  const std::vector<RunId> others =
-      found.run.info.stopped && options.run.empty() ? stopped_runs(found.store) : std::vector<RunId>();
+  const std::vector<RunId> others = found.run.info.stopped > 0 && options.run.empty()
+                                        ? stopped_together(found.store, found.run.info.stopped)
+                                        : std::vector<RunId>();
   if (others.size() > 1)
     notes.push_back(fmt::format("resuming all {} runs that were stopped from outside", others.size()));
 
   const auto admit = [&](State& state) -> Run& {
-    for (const RunId other : others) found.store.revive(state, other).resume(wall_time());
+    for (const RunId other : others) {
+      Run& each = found.store.revive(state, other);
+      each.resume(wall_time());
+      if (!each.definition().has_outputs()) continue;
+      for (const auto& [third_id, third] : state.runs) refuse_shared_outputs(each, third);
+    }
     Run& run = found.store.revive(state, id);
     // On a cluster, what has failed may be tried again while the rest goes on.
     if (run.state() == RunState::kRunning && backend.site() == nullptr)

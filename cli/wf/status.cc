@@ -110,7 +110,7 @@ void print_run(const FoundRun& found, bool all) {
   if (found.run.info.job_id > 0) say(fmt::format("fsl_sub printed its id as {}", found.run.info.job_id));
   if (const auto& submission = found.run.definition().submission; submission && submission->nested)
     say("it ran in place, because fsl_sub was called from inside a job");
-  if (found.run.info.stopped) say("stopped, because all jobs were cancelled from outside");
+  if (found.run.info.stopped > 0) say("stopped, because all jobs were cancelled from outside");
   if (const std::string& why = found.run.info.waiting_for;
       !why.empty() && found.run.counts()[TaskState::kWaiting] > 0)
     say("waiting for " + printable(why));

@@ -28,7 +28,9 @@ Run latest(const Cluster& cluster, const Store::View& view, RunId id) {
 }
 
 void pause_since(const Cluster& cluster, Time started) {
-  cluster.pause(std::clamp((cluster.now() - started) / 10, 1.0, 60.0));
+  const Time end = cluster.now() + std::clamp((cluster.now() - started) / 10, 1.0, 60.0);
+  while (cluster.now() < end && !cluster.interrupted()) cluster.pause(0.25);
+  if (cluster.interrupted()) fail("interrupted");
 }
 
 bool has_open_intent(const Run& run) {
@@ -36,7 +38,7 @@ bool has_open_intent(const Run& run) {
 }
 
 std::string cron_command(const Cluster& cluster) {
-  Variables variables = cluster.locators();
+  Variables variables = cluster.scheduler.locators();
   variables["WF_HOME"] = cluster.store.folder().parent_path().parent_path();
   std::string line, escaped;
   for (const auto& [name, value] : variables) line += fmt::format("{}={} ", name, shell_quote(value));
@@ -124,15 +126,16 @@ Run admit_through_ticks(const Cluster& cluster, const Run& request, Observer& ob
 Run admit_submission(const Cluster& cluster, Run run, Observer& observer) {
   const Shape shape = shape_of(run, 0, cluster.site, cluster.file);
   const State seen = cluster.store.view(std::set<RunId>()).state;
-  fold_if_due(cluster, seen);
+  // Every so often a tick folds the records, and sees how much is queued.
+  const bool may_skip_tick = seen.fresh_records < kMostFreshRecords;
   try {
-    if (needs_no_plan(cluster, seen.dispatch, run, shape)) {
+    if (may_skip_tick && needs_no_plan(cluster, seen.dispatch, run, shape)) {
       const Sent sent = submit_unplanned(cluster, run, shape);
       if (!sent.ids.empty()) return run;
       if (!sent.refusals.empty()) throw Error(sent.refusals.begin()->second);
       if (sent.trouble && sent.trouble->status == Receipt::Status::kUnreachable)
         throw Error(sent.trouble->message);
-    } else if (is_behind_backlog(cluster, seen.dispatch)) {
+    } else if (may_skip_tick && is_behind_backlog(cluster, seen.dispatch)) {
       run.info.admitted = cluster.now();
       run.info.waiting_for = "room in the queue";
       publish_request(cluster, run);
@@ -150,7 +153,11 @@ Run admit_workflow(const Cluster& cluster, const std::function<Run&(State&)>& ad
   const auto admit_here = [&](State& state) {
     Run& run = admit(state);
     // A resumed workflow takes today's environment, which may be the cure; a script's job needs the script's.
-    if (!run.definition().submission || !run.submitter) run.submitter = Submitter::of_this_process();
+    if (!run.definition().submission) run.submitter.reset();
+    for (auto& [other_id, each] : state.runs) {
+      if (each.state() == RunState::kRunning && !each.submitter)
+        each.submitter = Submitter::of_this_process();
+    }
     run.info.admitted = cluster.now();
     id = run.id();
   };
@@ -160,9 +167,10 @@ Run admit_workflow(const Cluster& cluster, const std::function<Run&(State&)>& ad
   for (bool told = false;;) {
     Run run = latest(cluster, view, id);
     if (run.state() != RunState::kRunning || (result.can_be_carried && is_carried(view.state))) return run;
-    if (!result.can_be_carried && !has_open_intent(run)) {
+    const bool has_begun = run.counts()[TaskState::kWaiting] < run.counts().active();
+    if (!result.can_be_carried && has_begun && !has_open_intent(run)) {
       const std::string& problem = view.state.dispatch.keeper_problem;
-      const std::string why = !cluster.file.nodes_can_submit
+      const std::string why = !cluster.nodes_can_submit()
                                   ? "compute nodes cannot submit here"
                                   : (problem.empty() ? "the limits leave no slot for a tick job"
                                                      : "no tick job can be queued (" + problem + ")");
@@ -194,6 +202,7 @@ void cancel_run(const Cluster& cluster, RunId id) {
     cluster.store.update([&](State& state) {
       Run& run = cluster.store.revive(state, id);
       run.cancel(cluster.now());
+      run.info.stopped = 0;
       jobs.clear();
       // Dependants first, or they would start when their parents go.
       for (auto job = run.jobs().rbegin(); job != run.jobs().rend(); ++job) {

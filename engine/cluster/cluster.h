@@ -5,13 +5,16 @@
 #include <string>
 
 #include "engine/cluster/scheduler.h"
-#include "engine/site/site_file.h"
+#include "engine/planner/situation.h"
 #include "engine/store/store.h"
 
 namespace fascicle {
 
 // What a runner exits with if it left its task alone: sysexits.h's EX_TEMPFAIL.
 inline constexpr int kExitNotRun = 75;
+
+// So long before its time limit a runner notes that it has got there: Grid Engine kills without warning.
+inline constexpr double kLastCall = 3;
 
 // Past this many records, whoever notices folds them: each reader pays for them all.
 inline constexpr std::int64_t kMostFreshRecords = 400;
@@ -29,12 +32,7 @@ struct Cluster {
   std::function<bool()> interrupted = [] { return false; };
 
   Path job_folder() const { return store.folder() / "jobs"; }
-  // The variables that every job starts with.
-  Variables locators() const {
-    Variables all = scheduler.locators();
-    all.insert(file.locators.begin(), file.locators.end());
-    return all;
-  }
+  bool nodes_can_submit() const { return can_nodes_submit(site, file); }
   void pause(double seconds) const { store.disk().pause(seconds); }
   FileDescriptor take_turn() const { return store.disk().take_turn(store.folder() / "turn", 60); }
 };

@@ -1,8 +1,12 @@
 #include "engine/cluster/cluster_backend.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
+#include <csignal>
 
 #include "engine/cluster/admission.h"
+#include "engine/cluster/saved_site_file.h"
 #include "engine/cluster/site_cache.h"
 #include "engine/cluster/tick.h"
 #include "engine/planner/batch.h"
@@ -12,6 +16,22 @@
 
 namespace fascicle {
 namespace {
+
+volatile std::sig_atomic_t caught_signal = 0;
+
+// Grid Engine takes names and patterns, but knows nothing of jobs that we have yet to submit.
+void hold_on_named_runs(const Store& store, std::vector<Hold>& holds) {
+  std::vector<Hold> named = holds;
+  std::erase_if(named, [](const Hold& hold) { return parse_integer(hold.id).has_value(); });
+  if (named.empty()) return;
+  for (const auto& [id, run] : store.read().runs) {
+    for (const Hold& hold : named) {
+      if (run.state() == RunState::kRunning &&
+          ::fnmatch(hold.id.c_str(), run.definition().name.c_str(), 0) == 0)
+        holds.push_back({std::to_string(id), hold.task, hold.per_task});
+    }
+  }
+}
 
 // With no limit of any kind, nothing but the user keeps a study from crowding everyone else out.
 std::optional<std::string> warn_of_greed(const Site& site, const Capacity& widest) {
@@ -60,9 +80,10 @@ Cluster ClusterBackend::cluster() {
   return {store, *scheduler_, *site(), file_, file_lag_in(home_.folder(), file_), runner, host_name()};
 }
 
-Cluster ClusterBackend::writable_cluster() {
+Cluster ClusterBackend::cluster_for_admission() {
   Cluster all = cluster();
   make_folders(all.job_folder(), 0700);
+  file_ = adopt_site_file(all.store, file_);
   return all;
 }
 
@@ -171,7 +192,7 @@ void ClusterBackend::refresh(Run& run) {
 }
 
 void ClusterBackend::tick() {
-  const Cluster all = writable_cluster();
+  const Cluster all = cluster();
   const FileDescriptor turn = all.take_turn();
   Store::View view;
   if (const std::optional<Receipt> trouble = fascicle::tick(all, view).trouble) throw Error(trouble->message);
@@ -179,18 +200,33 @@ void ClusterBackend::tick() {
 
 int ClusterBackend::run(const Store& /*store*/, const std::function<Run&(State&)>& admit,
                         Observer& observer) {
-  observer.submitted(admit_workflow(writable_cluster(), admit, observer));
+  observer.submitted(admit_workflow(cluster_for_admission(), admit, observer));
   return 0;
 }
 
 int ClusterBackend::submit(const Home& home, Definition definition, Observer& observer) {
-  const Cluster all = writable_cluster();
+  Cluster all = cluster_for_admission();
+  hold_on_named_runs(all.store, definition.submission->holds);
+  // A call that is interrupted has printed no id, so it must take its work back. A second signal kills.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action {};
+    if (::sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
+    action.sa_handler = [](int number) { caught_signal = number; };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    ::sigaction(signal, &action, nullptr);
+  }
+  all.interrupted = [] { return caught_signal != 0; };
   Run run = new_run(home.new_run_id(), std::move(definition), wall_time());
   run.submitter = Submitter::of_this_process();
-  observer.submitted(admit_submission(all, std::move(run), observer));
+  try {
+    observer.submitted(admit_submission(all, std::move(run), observer));
+  } catch (const Error&) {
+    if (caught_signal == 0) throw;
+  }
+  if (caught_signal != 0) ::raise(caught_signal);
   return 0;
 }
 
-void ClusterBackend::cancel(const Store& /*store*/, RunId id) { cancel_run(writable_cluster(), id); }
+void ClusterBackend::cancel(const Store& /*store*/, RunId id) { cancel_run(cluster(), id); }
 
 }  // namespace fascicle

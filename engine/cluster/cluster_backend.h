@@ -33,7 +33,7 @@ class ClusterBackend : public Backend {
  private:
   const Site& known_site() const;
   Cluster cluster();
-  Cluster writable_cluster();
+  Cluster cluster_for_admission();
 
   std::unique_ptr<Scheduler> scheduler_;
   SiteFile file_;

@@ -114,7 +114,7 @@ std::optional<Attempt> Inquest::judge(const Run& run, Attempt attempt, const Job
       return std::nullopt;
     const bool at_its_limit =
         signalled && attempt.granted.time > 0 &&
-        attempt.ended - attempt.started > 0.95 * static_cast<double>(attempt.granted.time);
+        attempt.ended - attempt.started > 0.95 * static_cast<double>(attempt.granted.time) - kLastCall - 1;
     attempt.outcome = at_its_limit ? Outcome::kTimedOut : Outcome::kCancelled;
     if (started && !signalled && !stopping_)
       attempt.detail =
@@ -136,7 +136,7 @@ std::optional<Attempt> Inquest::judge(const Run& run, Attempt attempt, const Job
   const bool is_its_own = started && run.graph().stage(attempt.task).pack == 1;
   attempt.exit_status = ending->exit_status;
   if (ending->outcome == Outcome::kSucceeded && is_its_own) return attempt;
-  if (ending->outcome == Outcome::kSucceeded || ending->exit_status == kExitNotRun || was_killed)
+  if (!started || ending->outcome == Outcome::kSucceeded || ending->exit_status == kExitNotRun || was_killed)
     attempt.outcome = Outcome::kLost;
   const std::string said = last_lines(cluster_.store.disk()
                                           .read(cluster_.scheduler.output_path(cluster_.job_folder(), job))
@@ -196,15 +196,20 @@ bool Inquest::has_survivors() const {
   return state_.dispatch.keeper || (!self_.id.empty() && !self_is_work);
 }
 
-void Inquest::stop_everything(Decisions& decisions) {
+void Inquest::stop_everything(const Decisions& decisions) {
+  std::set<RunId> just_ended;
+  for (const auto& [id, attempt] : decisions.endings) just_ended.insert(id);
+  std::vector<Run*> concerned;
   for (auto& [id, run] : state_.runs) {
     const bool came_later =
         run.info.admitted > state_.dispatch.ticked &&
         std::ranges::any_of(run.jobs(), [&](const Job& job) { return !census_.is_gone(job); });
-    const bool just_ended = std::ranges::any_of(
-        decisions.endings, [&, id = id](const auto& ending) { return ending.first == id; });
-    if (!came_later && (run.state() == RunState::kRunning || just_ended)) run.info.stopped = true;
+    if (!came_later && (run.state() == RunState::kRunning || just_ended.contains(id)))
+      concerned.push_back(&run);
   }
+  // Cancelling the only job that there was stops nothing else.
+  if (!stopping_ && concerned.size() == 1 && concerned.front()->state() != RunState::kRunning) return;
+  for (Run* run : concerned) run->info.stopped = now_;
 }
 
 void Inquest::conclude(Decisions& decisions) {
@@ -222,7 +227,7 @@ void Inquest::conclude(Decisions& decisions) {
   }
   if (stopping_ || (work_was_cancelled_ && !has_survivors())) stop_everything(decisions);
   for (auto& [id, run] : state_.runs) {
-    if (run.info.stopped) run.cancel_unstarted(now_);
+    if (run.info.stopped > 0) run.cancel_unstarted(now_);
     run.prune_jobs();
     Strings gone;
     for (const Job& job : run.jobs()) {

@@ -36,7 +36,7 @@ class Inquest {
   std::optional<Attempt> judge(const Run& run, Attempt attempt, const JobRef& job, bool started);
   void judge_open_attempts(Run& run, Decisions& decisions);
   void judge_unstarted(Run& run, const Job& job, Decisions& decisions);
-  void stop_everything(Decisions& decisions);
+  void stop_everything(const Decisions& decisions);
 
   const Cluster& cluster_;
   State& state_;

@@ -24,7 +24,7 @@ class Sender {
       return unsent_.push_back({intent.run, JobNews{spec.token, JobNews::Kind::kUnsent}});
     spec.words = cluster_.runner;
     spec.words.insert(spec.words.end(), {std::to_string(intent.run), spec.token});
-    spec.environment = cluster_.locators();
+    spec.environment = cluster_.scheduler.locators();
     spec.folder = cluster_.job_folder();
     const Receipt receipt = cluster_.scheduler.submit(spec);
     const std::int64_t cost = cluster_.site.array_counts_as_one_job ? 1 : std::max(spec.elements, 1);
@@ -85,9 +85,24 @@ class Sender {
                            Record{run, JobNews{token, JobNews::Kind::kAccepted, id}});
   }
 
+  // A refusal is not for the job's own sake if the like was accepted before, or if a tick job meets it too:
+  // a drained partition, an allocation that has run out, a node that may not submit.
+  bool may_pass(const Run& run, const std::string& token, const std::string& message) const {
+    if (run.info.admitted >= stamp_.intended) return false;
+    const Job& job = *run.find_job(token);
+    const bool is_first_try = std::ranges::all_of(
+        job.tasks, [&](TaskId task) { return task == kNoTask || run.attempts(task).empty(); });
+    const TaskCounts& counts = run.counts(job.stage);
+    const bool is_proven = counts[TaskState::kSucceeded] + counts[TaskState::kRunning] > 0 &&
+                           run.definition().stages[job.stage].resources_by_task.empty();
+    return (is_first_try && is_proven) || sent.refusals.contains(0) ||
+           (!state_.dispatch.keeper && message == state_.dispatch.keeper_problem);
+  }
+
   void refuse(RunId id, const std::string& token, const std::string& message) {
-    sent.refusals.emplace(id, message);
     unsent_.push_back({id, JobNews{.token = token, .kind = JobNews::Kind::kUnsent, .message = message}});
+    if (id != 0 && may_pass(state_.runs.at(id), token, message)) return;
+    sent.refusals.emplace(id, message);
     if (id == 0) return;
     Run run = state_.runs.at(id);
     for (const TaskId task : std::vector(run.find_job(token)->tasks)) {

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <limits>
 
 #include "engine/cluster/job_runner.h"
 #include "engine/runner/supervisor.h"
@@ -21,6 +22,8 @@ constexpr const char* kGroupMarker = "WF_GROUP_CHANGED";
 // Slurm signals a job's processes one by one, so a task may die of it before its runner hears.
 constexpr double kSignalDelay = 2;
 constexpr int kSignalBase = 128;
+constexpr double kMostPause = 10, kMostTimeUnwatched = 600;
+constexpr Time kNever = std::numeric_limits<Time>::infinity();
 
 // A job has the group of whoever ticked, and only sg can give it another.
 void join_group(std::int64_t id, const Strings& own_words) {
@@ -36,7 +39,7 @@ void join_group(std::int64_t id, const Strings& own_words) {
 
 Variables task_environment(const Cluster& cluster, const Submitter& submitter) {
   Variables environment = current_environment();
-  for (const auto& [name, value] : cluster.locators()) {
+  for (const auto& [name, value] : cluster.scheduler.locators()) {
     if (!cluster.scheduler.owns_variable(name)) environment.erase(name);
   }
   environment.erase(kGroupMarker);
@@ -122,11 +125,21 @@ class JobProcess {
       runner.note_signal(attempt);
       supervisor_.stop_all(SIGTERM, Outcome::kLost);
     };
-    for (double pause = 1;; pause = std::min(pause * 2, 600.0)) {
-      const Supervisor::Events events = supervisor_.wait(pause);
+    const Seconds limit = runner.job()->resources.time;
+    double last_call = limit > 0 ? started_ + static_cast<double>(limit) - kLastCall : kNever;
+    for (Time next_watch = wall_time() + 1;;) {
+      // Each wake-up measures the task's memory.
+      const double pause = std::clamp((wall_time() - attempt.started) / 2, 0.5, kMostPause);
+      const Supervisor::Events events = supervisor_.wait(std::min(pause, last_call - wall_time()));
       note_stop(events.signal);
       if (events.ended.empty()) {
-        if (!watched_ && !told_to_stop_) watched_ = runner.keep_watch();
+        if (wall_time() >= last_call) {
+          runner.note_signal(attempt);
+          last_call = kNever;
+        }
+        if (watched_ || told_to_stop_ || wall_time() < next_watch) continue;
+        watched_ = runner.keep_watch();
+        next_watch = wall_time() + std::min(wall_time() - started_, kMostTimeUnwatched);
         continue;
       }
       const Attempt& ended = events.ended.front();
@@ -140,6 +153,7 @@ class JobProcess {
 
   Cluster& cluster_;
   Supervisor supervisor_;
+  const Time started_ = wall_time();
   bool told_to_stop_ = false;
   bool watched_ = false;
 };

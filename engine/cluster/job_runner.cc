@@ -17,6 +17,7 @@ constexpr Seconds kLeastBetweenTicks = 3;
 constexpr Seconds kOutageTime = 600;
 // While a scheduler is down it enforces no time limit, and has no other use for the node.
 constexpr Seconds kLongestOutage = Seconds{7} * 24 * 3600;
+constexpr Seconds kTimeBeforeRequeue = 60;
 constexpr Seconds kSettlingTime = 10;
 constexpr Seconds kMostPause = 30;
 
@@ -25,11 +26,12 @@ class Backoff {
  public:
   explicit Backoff(const Cluster& cluster) : cluster_(cluster), started_(cluster.now()) {}
 
+  double waited() const { return cluster_.now() - started_; }
+
   // False, without pausing, once so long has passed or the job is told to stop.
   bool pause_within(Seconds seconds) {
-    const double waited = cluster_.now() - started_;
-    if (waited >= static_cast<double>(seconds)) return false;
-    for (double left = std::clamp<double>(waited / 3, 0.5, kMostPause); left > 0 && !cluster_.interrupted();
+    if (waited() >= static_cast<double>(seconds)) return false;
+    for (double left = std::clamp<double>(waited() / 3, 0.5, kMostPause); left > 0 && !cluster_.interrupted();
          left -= 0.5)
       cluster_.pause(0.5);
     return !cluster_.interrupted();
@@ -44,6 +46,26 @@ void complain(const Error& error) { std::fprintf(stderr, "fascicle: %s\n", error
 
 std::string record_name(RunId run, const Attempt& attempt, std::string_view suffix) {
   return fmt::format("{}.{}.{}{}", run, attempt.task, attempt.number, suffix);
+}
+
+// The disk may be full for a while.
+bool publish_patiently(const Cluster& cluster, const std::string& name, const std::vector<Record>& records) {
+  for (Backoff backoff(cluster);;) {
+    try {
+      return cluster.store.publish(name, records);
+    } catch (const Error&) {
+      if (!backoff.pause_within(kOutageTime)) throw;
+    }
+  }
+}
+
+// Going back into the queue needs neither a slot nor the disk, frees the core, and renews the time limit.
+void wait_in_queue(const Cluster& cluster, const JobRef& self, const Backoff& backoff) {
+  try {
+    if (backoff.waited() > kTimeBeforeRequeue) cluster.scheduler.requeue(self);
+  } catch (const Error& error) {
+    complain(error);
+  }
 }
 
 }  // namespace
@@ -99,7 +121,7 @@ JobRunner::Parents JobRunner::check_parents(TaskId task) {
 }
 
 bool JobRunner::await_parents(TaskId task) {
-  const bool may_tick = cluster_.file.nodes_can_submit;
+  const bool may_tick = cluster_.nodes_can_submit();
   for (Backoff backoff(cluster_); is_mine_to_start(task); cluster_.store.renew(view_)) {
     const Parents parents = check_parents(task);
     if (parents != Parents::kDoneSoon) return parents == Parents::kDone;
@@ -133,7 +155,7 @@ std::optional<std::string> JobRunner::broken_hold(TaskId task) {
     if (parse_integer(hold.id))
       foreign.push_back({hold.id, hold.per_task ? run()->array_number(task) : hold.task});
   }
-  if (foreign.empty() || !cluster_.file.nodes_can_submit) return all.broken(task);
+  if (foreign.empty() || !cluster_.nodes_can_submit()) return all.broken(task);
   for (const auto& [job, ending] : cluster_.scheduler.endings(foreign, cluster_.job_folder())) {
     if (ending.outcome != Outcome::kSucceeded) return describe_broken_hold(job.id);
   }
@@ -178,7 +200,7 @@ std::optional<Attempt> JobRunner::claim(TaskId task) {
     records.push_back({run_id_, std::move(requeued)});
   }
   records.push_back({run_id_, attempt});
-  const bool got_name = cluster_.store.publish(record_name(run_id_, attempt, ".start"), records);
+  const bool got_name = publish_patiently(cluster_, record_name(run_id_, attempt, ".start"), records);
   cluster_.store.renew(view_);
   if (!got_name || run() == nullptr) return std::nullopt;
   for (const Record& record : records) run()->record(std::get<Attempt>(record.fact));
@@ -215,7 +237,11 @@ std::optional<Attempt> JobRunner::claim_next() {
 void JobRunner::note_signal(Attempt attempt) {
   attempt.outcome = Outcome::kRunning;
   attempt.ended = cluster_.now();
-  cluster_.store.publish(record_name(run_id_, attempt, ".signal"), Record{run_id_, attempt});
+  try {
+    cluster_.store.publish(record_name(run_id_, attempt, ".signal"), Record{run_id_, attempt});
+  } catch (const Error& error) {
+    complain(error);  // the task may yet finish
+  }
 }
 
 void JobRunner::finish(const Attempt& attempt) {
@@ -224,14 +250,7 @@ void JobRunner::finish(const Attempt& attempt) {
     run()->record(attempt);
     annotate_error_log(*run(), cluster_.store, attempt);
   }
-  for (Backoff backoff(cluster_);;) {
-    try {
-      cluster_.store.publish(record_name(run_id_, attempt, Store::kResultSuffix), Record{run_id_, attempt});
-      break;
-    } catch (const Error&) {
-      if (!backoff.pause_within(kOutageTime)) throw;
-    }
-  }
+  publish_patiently(cluster_, record_name(run_id_, attempt, Store::kResultSuffix), {{run_id_, attempt}});
   cluster_.store.renew(view_);
   // The job's last result is followed by leave().
   if (job_->packed && view_.state.dispatch.keeper && !view_.state.dispatch.full)
@@ -240,7 +259,7 @@ void JobRunner::finish(const Attempt& attempt) {
 }
 
 std::optional<TickResult> JobRunner::tick_if(const std::function<bool()>& needed) {
-  if (!cluster_.file.nodes_can_submit || cluster_.interrupted() || !needed()) return std::nullopt;
+  if (!cluster_.nodes_can_submit() || cluster_.interrupted() || !needed()) return std::nullopt;
   try {
     const FileDescriptor turn = cluster_.take_turn();
     cluster_.store.renew(view_);
@@ -261,7 +280,7 @@ std::optional<TickResult> JobRunner::tick_if(const std::function<bool()>& needed
 bool JobRunner::keep_watch() {
   const auto is_unwatched = [&] { return !is_watched(view_.state.dispatch, *job_, cluster_.now()); };
   const std::optional<TickResult> result = tick_if(is_unwatched);
-  return !cluster_.file.nodes_can_submit || !is_unwatched() || (result && !result->can_be_carried);
+  return !cluster_.nodes_can_submit() || !is_unwatched() || (result && !result->can_be_carried);
 }
 
 void JobRunner::leave() {
@@ -279,8 +298,10 @@ void JobRunner::leave() {
     return run() != nullptr &&
            (is_tick_due(view_.state, *run()) || (gave_back() && !view_.state.dispatch.full));
   });
-  for (Backoff backoff(cluster_); cluster_.file.nodes_can_submit; result = tick_if([] { return true; })) {
+  for (Backoff backoff(cluster_); cluster_.nodes_can_submit(); result = tick_if([] { return true; })) {
     if (!backoff.pause_within(time_to_linger(result))) return;
+    // The job of an fsl_sub call has ended in the user's eyes, and other jobs may wait for that.
+    if (has_ticked_ && !job_->names_run) wait_in_queue(cluster_, context_.job, backoff);
   }
 }
 
@@ -315,6 +336,7 @@ void run_keeper(const Cluster& cluster, const std::string& token, const JobConte
       if (!std::exchange(complained, true)) complain(error);
     }
     if (!backoff.pause_within(patience)) return;
+    wait_in_queue(cluster, context.job, backoff);
   }
 }
 

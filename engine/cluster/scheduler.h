@@ -130,6 +130,9 @@ class Scheduler {
   // In this order. A job that is already gone is no error.
   virtual void cancel(const std::vector<JobRef>& jobs) = 0;
 
+  // Stops a running job and queues it again, if it can.
+  virtual void requeue(const JobRef& job) = 0;
+
   // These make no calls.
   virtual Path output_path(const Path& folder, const JobRef& job) const = 0;
   virtual std::optional<JobContext> context() const = 0;

@@ -103,7 +103,9 @@ TickResult tick(const Cluster& cluster, Store::View& view, const TickRequest& re
     result.refusals.insert(sent.refusals.begin(), sent.refusals.end());
     result.trouble = no_room ? std::nullopt : sent.trouble;
     result.unsettled = round.decisions.unsettled || result.trouble;
-    result.can_be_carried = round.decisions.can_be_carried && !sent.refusals.contains(0);
+    // A job that is refused a tick job has nobody to tell, and must go on trying.
+    result.can_be_carried =
+        round.decisions.can_be_carried && !(sent.refusals.contains(0) && request.self.id.empty());
     // Without a job of ours in the queue, a refusal says nothing that halving could use.
     const bool may_learn = no_room && view.state.dispatch.hidden_limit.refused > 1;
     const bool may_get_further = may_learn || sent.out_of_time || result.refusals.size() > refused_before ||

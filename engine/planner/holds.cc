@@ -8,6 +8,13 @@
 
 namespace fascicle {
 
+namespace {
+
+// In a Slurm federation, a job's id has its cluster's number in the top bits.
+constexpr RunId kFirstFederatedId = RunId{2} << 26;
+
+}  // namespace
+
 Holds::Holds(const Run& run, const RunFinder& find) : run_(run) {
   if (!run.definition().submission) return;
   for (const Hold& hold : run.definition().submission->holds) {
@@ -15,7 +22,7 @@ Holds::Holds(const Run& run, const RunFinder& find) : run_(run) {
     const Run* parent = id > 0 ? find(id) : nullptr;
     // An id that was guessed before it was given out must not close a cycle.
     if (parent != nullptr && parent->id() < run.id()) own_.emplace_back(parent, hold);
-    if (parent == nullptr && id < kFirstRunId) foreign_.push_back(hold);
+    if (parent == nullptr && (id < kFirstRunId || id >= kFirstFederatedId)) foreign_.push_back(hold);
   }
 }
 

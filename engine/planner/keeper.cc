@@ -13,7 +13,7 @@ constexpr Seconds kLeastInterval = 60, kMostInterval = 1800;
 constexpr Seconds kIntervalWhileUnsettled = 30;
 constexpr std::size_t kMostFollowed = 100;
 
-bool needs_keeper(const Run& run) { return run.state() == RunState::kRunning && !run.info.stopped; }
+bool needs_keeper(const Run& run) { return run.state() == RunState::kRunning && run.info.stopped == 0; }
 
 // Trouble shows early, and a study of weeks should not fill the accounts with tick jobs.
 Seconds interval(const State& state, const Situation& situation, const Decisions& decisions) {
@@ -60,7 +60,7 @@ std::optional<Placed> place_keeper(State& state, const Situation& situation) {
     if (needs_keeper(run)) newest = &run;
     tasks += run.graph().size();
   }
-  if (newest == nullptr || !situation.file.nodes_can_submit) return std::nullopt;
+  if (newest == nullptr || !can_nodes_submit(situation.site, situation.file)) return std::nullopt;
   // Where the site has no usable default for these, the work's own must do.
   const Placement& work = newest->definition().stages.front().placement;
   Placement placement{.account = work.account};

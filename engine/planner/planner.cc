@@ -85,7 +85,7 @@ void plan(State& state, const Situation& situation, Decisions& decisions) {
   Room room(state, situation, keeper ? &keeper->placement : nullptr);
   dismiss_unfit_keeper(state, situation, room, decisions);
   Feed feed(situation, room, decisions);
-  state.dispatch.full = feed_ready_tasks(state, find, feed);
+  state.dispatch.full = feed_ready_tasks(state, find, feed) || room.is_at_ceiling();
   const std::size_t ready_intents = decisions.intents.size();
   if (!state.dispatch.full) feed_tasks_ahead(state, find, feed);
 
@@ -140,7 +140,7 @@ bool is_carried(const State& state) {
   if (state.dispatch.keeper && !state.dispatch.keeper->job.id.empty()) return true;
   bool needed = false;
   for (const auto& [id, run] : state.runs) {
-    needed = needed || (run.state() == RunState::kRunning && !run.info.stopped);
+    needed = needed || (run.state() == RunState::kRunning && run.info.stopped == 0);
     // Its runner will see that no tick job is queued, and mend that.
     for (const Job& job : run.jobs()) {
       const auto is_to_end = [&](TaskId task) { return task != kNoTask && is_active(run.state(task)); };

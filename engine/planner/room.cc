@@ -14,6 +14,9 @@ constexpr std::int64_t kMostQueued = 5000;
 constexpr std::int64_t kMostJobsInTick = 200;
 // Others' jobs may have caused the refusal, so a hidden limit is looked for afresh now and then.
 constexpr Seconds kHiddenLimitLife = 1800;
+// So low a limit is nearly always their doing.
+constexpr std::int64_t kUnlikelyLimit = 1;
+constexpr Seconds kUnlikelyLimitLife = 120;
 
 struct Measure {
   std::int64_t Capacity::*amount;
@@ -98,6 +101,16 @@ Room::Room(State& state, const Situation& situation, const Placement* keeper)
   jobs_before_ = slots_.front().all;
   add_hidden_limit(state.dispatch.hidden_limit, situation.now);
   for (Slots& slots : slots_) set_aside_slots(slots, keeper, probing_ && &slots == &slots_.front());
+  // A hidden limit may be gone in a minute, so a tick job is given up for one only by the command that queued
+  // it, which can tell the user.
+  const auto& queued = state.dispatch.keeper;
+  const bool is_own_keeper = queued && queued->job.submitting_host == situation.stamp.submitting_host &&
+                             queued->job.submitter == situation.stamp.submitter;
+  for (const Slots& slots : slots_) {
+    const bool is_certain =
+        &slots != &slots_.front() || (!probing_ && situation.self.id.empty() && (!queued || is_own_keeper));
+    if (slots.holds_keeper && slots.limit.amount < 2 && is_certain) can_be_carried_ = false;
+  }
   if (state.dispatch.keeper && !situation.census.covers(state.dispatch.keeper->job)) {
     ++jobs_before_;
     for (Slots& slots : slots_) slots.all += slots.holds_keeper ? 1 : 0;
@@ -149,7 +162,8 @@ void Room::count(const State& state, const Census& census, const JobRef& self) {
 }
 
 void Room::add_hidden_limit(HiddenLimit& hidden, Time now) {
-  if (jobs_seen_ >= hidden.refused || now > hidden.time + kHiddenLimitLife) hidden = {};
+  const Seconds life = hidden.refused - 1 <= kUnlikelyLimit ? kUnlikelyLimitLife : kHiddenLimitLife;
+  if (jobs_seen_ >= hidden.refused || now > hidden.time + static_cast<double>(life)) hidden = {};
   if (hidden.refused == 0) return;
   hidden.accepted = std::max(hidden.accepted, jobs_seen_);
   probing_ = hidden.refused - hidden.accepted > 1;
@@ -162,11 +176,12 @@ void Room::set_aside_slots(Slots& slots, const Placement* keeper, bool bare) {
   const std::int64_t for_keeper = slots.holds_keeper ? 1 : 0;
   // Whichever job submits the next, be it the tick job or one that is ending, still has its own slot.
   const std::int64_t for_handover = keeper != nullptr && !bare ? 1 : 0;
-  const std::int64_t for_user = bare ? 0 : std::min<std::int64_t>(most / 10, 5);
+  // Of a limit that a whole group shares, a study of weeks leaves half to the others.
+  const std::int64_t for_user =
+      bare ? 0 : (slots.limit.shared ? most / 2 : std::min<std::int64_t>(most / 10, 5));
   slots.for_work = std::max(most - for_keeper - for_handover - std::max(for_user, slots.foreign),
                             std::min<std::int64_t>(most - slots.foreign, 1));
   if (bare) return;
-  if (slots.holds_keeper && most < 2) can_be_carried_ = false;
   slots.is_tight = most - for_keeper - slots.foreign < 2;
 }
 
@@ -174,6 +189,8 @@ bool Room::needs_prompt_keeper() const {
   return std::ranges::any_of(
       slots_, [](const Slots& slots) { return slots.is_tight && (slots.is_wanted || slots.working > 0); });
 }
+
+bool Room::is_at_ceiling() const { return own_use_.tasks >= kMostQueued; }
 
 bool Room::is_capped(const Capacity& flags) const { return is_set(caps_) || is_set(flags); }
 
@@ -186,7 +203,9 @@ std::optional<Room::Refusal> Room::check_cap(const Request& request, const Capac
     const std::int64_t most = request.ahead ? cap.*amount / 2 : cap.*amount;
     if (use.*amount == 0 || own_use_.*amount + (of_site ? foreign_use_.*amount : 0) + use.*amount <= most)
       continue;
-    const Refusal refusal{"room under " + measure.name(cap, of_site), amount != &Capacity::gpus};
+    const Refusal refusal{
+        "room under " + measure.name(cap, of_site) + (of_site ? "" : ", which all your runs count towards"),
+        amount != &Capacity::gpus};
     if (of_site && refusal.closes_run && !request.ahead) closed_ = refusal;
     return refusal;
   }

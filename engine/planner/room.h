@@ -53,6 +53,8 @@ class Room {
   bool is_capped(const Capacity& flags) const;
 
   std::int64_t jobs_before() const { return jobs_before_; }
+  // Whether as much is queued as we ever queue.
+  bool is_at_ceiling() const;
   bool probing() const { return probing_; }
   bool can_be_carried() const { return can_be_carried_; }
   // A job that is ending cannot submit the next, so the tick job must start as soon as it has gone.

@@ -9,6 +9,12 @@
 
 namespace fascicle {
 
+// Jobs have no token for slurmrestd, unless they can make one.
+inline bool can_nodes_submit(const Site& site, const SiteFile& file) {
+  return site.nodes_can_submit && file.nodes_can_submit &&
+         !(file.slurmrestd && file.slurmrestd->token_command.empty());
+}
+
 struct Situation {
   const Site& site;
   const SiteFile& file;

@@ -37,23 +37,30 @@ std::int64_t count_memory_kills() {
   return found == words.end() ? 0 : parse_integer(found[1]).value_or(0);
 }
 
+struct Descendant {
+  pid_t pid;
+  Bytes resident = 0;
+};
+
 // Orphans become our children, so none escapes this.
-std::vector<pid_t> descendants() {
-  std::multimap<pid_t, pid_t> children;
+std::vector<Descendant> descendants() {
+  std::multimap<pid_t, Descendant> children;
   for (const std::string& name : real_disk().list("/proc")) {
     const auto pid = parse_integer(name);
     const FileDescriptor file(pid ? ::open(("/proc/" + name + "/stat").c_str(), O_RDONLY | O_CLOEXEC) : -1);
-    std::array<char, 256> buffer;
+    std::array<char, 1024> buffer;
     const ssize_t size = file ? ::read(file.get(), buffer.data(), buffer.size()) : 0;
     if (size <= 0) continue;
     const std::string_view line(buffer.data(), size);
-    constexpr int kParent = 1;
-    children.emplace(parse_integer(split_words(line.substr(line.rfind(')') + 1)).at(kParent)).value_or(0),
-                     *pid);
+    const auto fields = split_words(line.substr(line.rfind(')') + 1));
+    constexpr int kParent = 1, kResidentPages = 21;
+    children.emplace(parse_integer(fields.at(kParent)).value_or(0),
+                     Descendant{static_cast<pid_t>(*pid),
+                                parse_integer(fields.at(kResidentPages)).value_or(0) * ::getpagesize()});
   }
-  std::vector<pid_t> found = {::getpid()};
+  std::vector<Descendant> found = {{::getpid()}};
   for (std::size_t i = 0; i < found.size(); ++i) {
-    for (auto [child, end] = children.equal_range(found[i]); child != end; ++child)
+    for (auto [child, end] = children.equal_range(found[i].pid); child != end; ++child)
       found.push_back(child->second);
   }
   found.erase(found.begin());
@@ -79,8 +86,8 @@ Supervisor::~Supervisor() {
 
 bool Supervisor::send(pid_t pid, int signal) const {
   if (group_ == ProcessGroup::kNew) return ::kill(-pid, signal) == 0;
-  const std::vector<pid_t> all = descendants();
-  for (const pid_t process : all) ::kill(process, signal);
+  const std::vector<Descendant> all = descendants();
+  for (const Descendant& process : all) ::kill(process.pid, signal);
   return !all.empty();
 }
 
@@ -108,7 +115,7 @@ void Supervisor::note_exit(Child& child, int wait_status, const rusage& usage) {
   child.reaped = true;
   attempt.exit_status = shell_status(wait_status);
   attempt.cpu_seconds = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime);
-  attempt.peak_memory = usage.ru_maxrss * kKibibyte;
+  attempt.peak_memory = std::max(attempt.peak_memory, usage.ru_maxrss * kKibibyte);
   attempt.outcome =
       child.stopped_with.value_or(attempt.exit_status == 0 ? Outcome::kSucceeded : Outcome::kFailed);
   if (attempt.outcome == Outcome::kFailed && attempt.exit_status == 128 + SIGKILL &&
@@ -189,6 +196,13 @@ Supervisor::Events Supervisor::wait(double seconds) {
       ::getpgid(sender.si_pid) == ::getpgrp())
     signal = 0;
   reap();
+  // The kernel tells only of the largest process, and a job's limit is for them all.
+  if (group_ == ProcessGroup::kOurs && !children_.empty()) {
+    Bytes sum = 0;
+    for (const Descendant& process : descendants()) sum += process.resident;
+    Bytes& peak = children_.begin()->second.launch.attempt.peak_memory;
+    peak = std::max(peak, sum);
+  }
   enforce_deadlines();
   return {std::exchange(ended_, {}), signal > 0 && signal != SIGCHLD ? signal : 0};
 }

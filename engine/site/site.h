@@ -46,6 +46,7 @@ struct Limit {
   std::int64_t amount = 0;  // here zero means none at all
   bool per_job = false;     // else for all of the user's jobs together
   std::string name;         // for people: "MaxSubmitJobsPerUser of QoS tight"
+  bool shared = false;      // with other users
   // The jobs that it applies to; an empty field matches all. Precedence is already settled, so every limit
   // that matches a job holds for it.
   Strings queues;
@@ -65,7 +66,8 @@ struct Site {
   Bytes total_memory = 0;
   bool memory_unknown = false;  // the scheduler was never told its machines' memory, and refuses to be asked
 
-  int max_array = 0;  // elements, which we number from 1
+  int max_array = 0;             // elements, which we number from 1
+  bool nodes_can_submit = true;  // as far as the scheduler shows
   bool array_counts_as_one_job = false;
   bool depends_on_elements = false;  // whether a job can wait for one element of an array
 

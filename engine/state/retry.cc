@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace fascicle {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 // A task that takes its node down with it must not do so for ever.
 constexpr int kMostLostAttempts = 20;
 // For a resource that we chose: running out of it is our mistake, whatever `retry` says.
-constexpr int kMostWrongGuesses = 3;
+constexpr int kMostWrongRules = 3, kMostWrongGuesses = 5;
 constexpr double kGuessFactor = 2;
 
 constexpr double kMemoryMargin = 1.3, kTimeMargin = 1.5;
@@ -35,7 +36,9 @@ bool may_try_again(const Definition& definition, const Stage& stage, const std::
     if (attempt.forgiven) continue;
     if (attempt.outcome == Outcome::kLost) ++lost;
     if (!is_failure(attempt.outcome)) continue;
-    if (!is_wrong_guess(stage, attempt) || ++wrong_guesses >= kMostWrongGuesses) ++failures;
+    if (!is_wrong_guess(stage, attempt) ||
+        ++wrong_guesses >= (definition.submission ? kMostWrongRules : kMostWrongGuesses))
+      ++failures;
   }
   const bool may_be_lost = !definition.submission || stage.placement.requeue;
   return failures < stage.retry.attempts && lost < (may_be_lost ? kMostLostAttempts : 1);
@@ -49,18 +52,29 @@ Resources next_request(Resources declared, const Stage& stage, const Usage& usag
       request.memory = scaled(static_cast<double>(usage.memory + 1), kMemoryMargin, kMemoryStep);
     if (stage.auto_time) request.time = scaled(usage.seconds + 1, kTimeMargin, kTimeStep);
   }
+  // The first tasks to finish are the shortest, so one that they misjudged gets at least what they had.
+  bool is_first_timeout = true;
   for (const Attempt& attempt : attempts) {
-    const double least = is_wrong_guess(stage, attempt) ? kGuessFactor : 1;
+    const bool guessed = is_wrong_guess(stage, attempt);
+    const double least = guessed ? kGuessFactor : 1;
     // A task that asked for nothing met the queue's default, which only its use shows.
     if (attempt.outcome == Outcome::kOutOfMemory) {
       const double factor = std::max(stage.retry.memory, least);
       const Bytes had = attempt.granted.memory > 0 ? attempt.granted.memory : attempt.peak_memory;
-      if (factor > 1) request.memory = std::max(request.memory, scaled(static_cast<double>(had), factor));
+      const bool user_gave_more = attempt.forgiven && declared.memory > had;
+      if (factor > 1 && !user_gave_more)
+        request.memory =
+            std::max({request.memory, declared.memory, scaled(static_cast<double>(had), factor)});
     } else if (attempt.outcome == Outcome::kTimedOut) {
       const double factor = std::max(stage.retry.time, least);
       const double had = attempt.granted.time > 0 ? static_cast<double>(attempt.granted.time)
                                                   : attempt.ended - attempt.started;
-      if (factor > 1) request.time = std::max(request.time, scaled(had, factor));
+      const bool user_gave_more = attempt.forgiven && static_cast<double>(declared.time) > had;
+      if (factor > 1 && !user_gave_more)
+        request.time = std::max({request.time, declared.time, scaled(had, factor)});
+      if (std::exchange(is_first_timeout, false) && guessed && usage.tasks >= kTasksToSizeBy &&
+          declared.time == 0)
+        request.time = 0;
     }
   }
   return request;

@@ -259,7 +259,8 @@ void Run::resume(Time now) {
   }
   std::replace_if(states_.begin(), states_.end(), ended_badly, TaskState::kWaiting);
   build_indexes();
-  info.interrupted = info.stopped = false;
+  info.interrupted = false;
+  info.stopped = 0;
   info.updated = now;
 }
 

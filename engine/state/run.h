@@ -35,7 +35,7 @@ struct RunInfo {
   // On a cluster.
   RunId job_id = 0;         // the scheduler's id, if that is what fsl_sub printed
   Time admitted = 0;        // when it was last submitted or resumed
-  bool stopped = false;     // with all others, by cancelling every job from outside
+  Time stopped = 0;         // when a tick saw that every job had been cancelled from outside
   std::string waiting_for;  // why the last tick left tasks unsubmitted
 };
 
@@ -58,7 +58,7 @@ struct RunSummary {
   Time updated = 0;
   TaskCounts counts;
   RunId job_id = 0;
-  bool stopped = false;
+  Time stopped = 0;
 };
 
 RunState run_state(const TaskCounts& counts, bool interrupted);

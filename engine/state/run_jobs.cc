@@ -30,6 +30,7 @@ void Run::record(const JobNews& news) {
   if (news.kind == JobNews::Kind::kNotReady) give_back(*job, news.tasks);
   if (!job->id.empty()) return;
   job->id = news.id;
+  if (!news.message.empty()) info.waiting_for = "the scheduler to take its jobs again: " + news.message;
   if (job->names_run) info.job_id = parse_integer(news.id).value_or(0);
   // With no submitter left to outlive, only the deadline ends the intent.
   if (news.kind == JobNews::Kind::kUnsure) job->submitting_host.clear();

@@ -166,6 +166,8 @@ template std::string encode(const Site&);
 template Site decode(std::string_view, std::string_view);
 template std::string encode(const std::vector<Job>&);
 template std::vector<Job> decode(std::string_view, std::string_view);
+template std::string encode(const Strings&);
+template Strings decode(std::string_view, std::string_view);
 template std::string encode(const Dispatch&);
 template Dispatch decode(std::string_view, std::string_view);
 template std::string encode(const Archive&);

@@ -282,6 +282,7 @@ void fields(Limit& limit, const auto& field) {
   field("amount", limit.amount);
   field("per_job", limit.per_job);
   field("name", limit.name);
+  field("shared", limit.shared);
   field("queues", limit.queues);
   field("qos", limit.qos);
   field("account", limit.account);
@@ -297,6 +298,7 @@ void fields(Site& site, const auto& field) {
   field("total_gpus", site.total_gpus);
   field("total_memory", site.total_memory);
   field("memory_unknown", site.memory_unknown);
+  field("nodes_can_submit", site.nodes_can_submit);
   field("max_array", site.max_array);
   field("array_counts_as_one_job", site.array_counts_as_one_job);
   field("depends_on_elements", site.depends_on_elements);

@@ -61,7 +61,7 @@ void SnapshotWriter::add(const Run& run) {
             encode(run.info), encode_states(run.states()), encode(run.definition()), encode(run.jobs()))
       .step();
   // A workflow that is resumed takes the environment of whoever resumes it.
-  const bool may_be_needed = run.state() == RunState::kRunning ||
+  const bool may_be_needed = run.state() == RunState::kRunning || run.info.stopped > 0 ||
                              (run.definition().submission && run.state() != RunState::kSucceeded);
   if (run.submitter && may_be_needed) add(run.id(), *run.submitter);
   for (const auto& [task, attempts] : run.attempts()) {

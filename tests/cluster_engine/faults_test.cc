@@ -165,7 +165,7 @@ TEST(Faults, ALimitOfOneNeedsSomeoneToTick) {
 }
 
 // The outage begins and ends at many different moments of the run.
-void expect_to_outlast(const std::function<void(World&, bool)>& set_outage) {
+void expect_to_outlast(int longest, const std::function<void(World&, bool)>& set_outage) {
   for (unsigned seed = 0; seed < seeds(15) && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     World world(seed);
@@ -174,7 +174,7 @@ void expect_to_outlast(const std::function<void(World&, bool)>& set_outage) {
     const std::int64_t begins = world.between(100, 1500);
     world.pass_time([&] { return world.steps > begins; });
     set_outage(world, true);
-    const Time ends = world.now + world.between(10, 500);
+    const Time ends = world.now + world.between(10, longest);
     world.pass_time([&] { return world.now > ends; });
     set_outage(world, false);
     world.pass_time();
@@ -183,15 +183,24 @@ void expect_to_outlast(const std::function<void(World&, bool)>& set_outage) {
 }
 
 TEST(Faults, WorkGoesOnUnattendedAfterTheControllerWasDown) {
-  expect_to_outlast([](World& world, bool begins) { world.scheduler.down = begins; });
+  expect_to_outlast(500, [](World& world, bool begins) { world.scheduler.down = begins; });
 }
 
 TEST(Faults, WorkGoesOnUnattendedAfterTheDiskWasFull) {
-  expect_to_outlast([](World& world, bool begins) { world.server.full = begins; });
+  expect_to_outlast(3000, [](World& world, bool begins) { world.server.full = begins; });
+}
+
+TEST(Faults, WorkGoesOnUnattendedAfterOthersHadTakenAllTheRoom) {
+  expect_to_outlast(3000,
+                    [](World& world, bool begins) { world.scheduler.most_submitted = begins ? 0 : 20; });
+}
+
+TEST(Faults, WorkGoesOnUnattendedAfterAPassingRefusal) {
+  expect_to_outlast(3000, [](World& world, bool begins) { world.scheduler.refuses = begins; });
 }
 
 TEST(Faults, NoAccountingIsNeeded) {
-  expect_to_outlast([](World& world, bool) { world.scheduler.has_accounting = false; });
+  expect_to_outlast(10, [](World& world, bool) { world.scheduler.has_accounting = false; });
 }
 
 // Returns when some tasks have run and many are left, with no tick under way.
@@ -220,7 +229,7 @@ TEST(Faults, CancellingEverythingStopsAllUntilResumed) {
     world.attend();
     EXPECT_LE(world.executions.size(), started + 8);  // those that had passed their last look at the signal
     ASSERT_EQ(state_name(world.runs().at(0).state()), "cancelled");
-    EXPECT_TRUE(world.runs().at(0).info.stopped);
+    EXPECT_GT(world.runs().at(0).info.stopped, 0);
 
     world.command([&](const Cluster& cluster) {
       Store::View view;

@@ -67,7 +67,7 @@ void World::step() {
 
 void World::start(const JobRef& job, std::function<void(const Cluster&)> body) {
   Process& process = processes_.emplace_back();
-  process.wakes = now;
+  process.wakes = process.started = now;
   process.job = job;
   const int host = job.id.empty() ? 0 : between(1, kNodes);
   mounts_[host].lag = lag;
@@ -138,11 +138,11 @@ int World::run_tasks(const Cluster& cluster, RunId run, const std::string& token
       throw;
     }
     stop();
+    if (chance(requeue_rate)) scheduler.requeue(context.job);
     if (cluster.interrupted()) {
       runner.note_signal(*attempt);
       return 143;
     }
-    if (chance(requeue_rate)) return -1;
     attempt->outcome = execution.outcome =
         behaviour ? behaviour(*runner.run(), *attempt) : Outcome::kSucceeded;
     attempt->ended = now;
@@ -162,7 +162,6 @@ void World::start_job(const JobRef& job) {
     int status = 0;
     if (run == 0) run_keeper(cluster, element.spec->token, context);
     if (run != 0) status = run_tasks(cluster, run, element.spec->token, context);
-    if (status < 0) return scheduler.requeue(job);
     // It takes a scheduler a moment to see that a job has ended.
     sleep(0.1 * between(0, 10));
     scheduler.end(job, {status == 0 ? Outcome::kSucceeded : Outcome::kFailed, status});
@@ -198,6 +197,15 @@ void World::tick() {
   });
 }
 
+void World::enforce_time_limits() {
+  for (Process& process : processes_) {
+    const auto element = scheduler.queue().find(process.job);
+    if (element == scheduler.queue().end() || scheduler.down) continue;
+    const Seconds limit = element->second.spec->resources.time;
+    if (limit > 0 && now > process.started + static_cast<double>(limit)) process.killed = true;
+  }
+}
+
 void World::pass_time(const std::function<bool()>& done) {
   const Time deadline = now + kMostTime;
   for (Time next_pass = now; (!processes_.empty() || !scheduler.queue().empty()) && !done();) {
@@ -210,6 +218,7 @@ void World::pass_time(const std::function<bool()>& done) {
       now = std::max(now, next_pass);
       next_pass = now + kSchedulingInterval;
       for (const JobRef& job : scheduler.start_eligible()) start_job(job);
+      enforce_time_limits();
       continue;
     }
     now = std::max(now, next->wakes);
@@ -221,7 +230,7 @@ void World::pass_time(const std::function<bool()>& done) {
     next->thread.join();
     const auto element = scheduler.queue().find(next->job);
     if (element != scheduler.queue().end() && element->second.running)
-      scheduler.end(next->job, {Outcome::kFailed, next->killed ? 137 : kExitNotRun});
+      scheduler.end(next->job, {Outcome::kFailed, next->killed ? 137 : 1});
     processes_.erase(next);
   }
 }

@@ -63,6 +63,7 @@ class World {
 
  private:
   struct Process {
+    Time started = 0;
     Time wakes = 0;
     JobRef job;
     bool signalled = false;
@@ -77,6 +78,7 @@ class World {
   void start_job(const JobRef& job);
   int run_tasks(const Cluster& cluster, RunId run, const std::string& token, const JobContext& context);
   void check_start(const Run& run, const Attempt& attempt);
+  void enforce_time_limits();
   void step();
   void sleep(double seconds);
 

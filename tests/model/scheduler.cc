@@ -9,6 +9,7 @@ namespace {
 
 // All ids have as many digits, so that they sort in the order of submission.
 constexpr std::int64_t kFirstId = 1'000'000;
+constexpr double kRequeueDelay = 120;
 
 }  // namespace
 
@@ -59,13 +60,19 @@ std::vector<JobRef> Scheduler::start_eligible() {
 }
 
 void Scheduler::end(const JobRef& element, const Ending& ending) {
+  Element& queued = queue_.at(element);
+  if (queued.requeued && !endings_.contains(element)) {
+    queued = {queued.spec, now_ + kRequeueDelay, false, queued.restarts + 1};
+    return;
+  }
   endings_.emplace(element, ending);
   queue_.erase(element);
 }
 
 void Scheduler::requeue(const JobRef& element) {
-  queue_.at(element).running = false;
-  ++queue_.at(element).restarts;
+  if (down) return;
+  queue_.at(element).requeued = true;
+  on_signal(element);
 }
 
 std::int64_t Scheduler::count_submitted() const {
@@ -87,6 +94,7 @@ Receipt Scheduler::submit(const JobSpec& job) {
   step();
   ++calls;
   if (down) return {Receipt::Status::kUnreachable, "", "the model's controller is down"};
+  if (refuses) return {Receipt::Status::kRefused, "", "the partition is drained"};
   if (job.elements > site.max_array) return {Receipt::Status::kRefused, "", "the array is too large"};
   if (count_submitted() + (site.array_counts_as_one_job ? 1 : std::max(job.elements, 1)) > most_submitted) {
     ++refusals;

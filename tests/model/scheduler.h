@@ -16,6 +16,7 @@ class Scheduler : public fascicle::Scheduler {
     Time eligible = 0;
     bool running = false;
     int restarts = 0;
+    bool requeued = false;  // once its process has ended
   };
 
   // One queue of 64-core machines. With `like_grid_engine`, an array is one job and only whole jobs are
@@ -27,6 +28,7 @@ class Scheduler : public fascicle::Scheduler {
   std::int64_t most_cpus;
   bool has_accounting = true;
   bool down = false;
+  bool refuses = false;
   std::function<void()> step = [] {};
   // What a submission that was not refused reports: kAccepted, or kUnsure with or without a job.
   std::function<bool()> times_out = [] { return false; };
@@ -42,9 +44,8 @@ class Scheduler : public fascicle::Scheduler {
   const std::map<std::string, JobSpec>& jobs() const { return jobs_; }
   // Those that can start now, in the order of submission. They count as running.
   std::vector<JobRef> start_eligible();
-  // Unless it was cancelled before.
+  // Unless it was cancelled or requeued before.
   void end(const JobRef& element, const Ending& ending);
-  void requeue(const JobRef& element);
 
   std::string name() const override { return "model"; }
   Variables locators() const override { return {}; }
@@ -55,6 +56,7 @@ class Scheduler : public fascicle::Scheduler {
   std::map<std::string, std::string> find(const Strings& tokens, Time since) override;
   std::map<JobRef, Ending> endings(const std::vector<JobRef>& jobs, const Path& folder) override;
   void cancel(const std::vector<JobRef>& jobs) override;
+  void requeue(const JobRef& element) override;
   Path output_path(const Path& folder, const JobRef& job) const override { return folder / job.id; }
   std::optional<JobContext> context() const override { return std::nullopt; }
   bool owns_variable(std::string_view /*name*/) const override { return false; }

@@ -27,7 +27,9 @@ int __real_rename(const char* from, const char* to);
 ssize_t __real_read(int fd, void* buffer, size_t size);
 
 int __wrap_link(const char* from, const char* to) { return as_if_repeated(__real_link(from, to), EEXIST); }
-int __wrap_rename(const char* from, const char* to) { return as_if_repeated(__real_rename(from, to), ENOENT); }
+int __wrap_rename(const char* from, const char* to) {
+  return as_if_repeated(__real_rename(from, to), ENOENT);
+}
 ssize_t __wrap_read(int fd, void* buffer, size_t size) {
   if (stale_reads == 0) return __real_read(fd, buffer, size);
   --stale_reads;
@@ -90,7 +92,9 @@ TEST_F(StoreTest, AWriterThatStalledLosesAndStartsAgain) {
 TEST_F(StoreTest, FinishedRunsLeaveTheSnapshotAndAreFoundByEitherId) {
   store_.update([&](State& state) {
     for (RunId job = 1; job <= 300; ++job) {
-      fascicle::Run& run = state.runs.try_emplace(kFirstRunId + job, new_run(kFirstRunId + job, model::submission(0), 1)).first->second;
+      fascicle::Run& run =
+          state.runs.try_emplace(kFirstRunId + job, new_run(kFirstRunId + job, model::submission(0), 1))
+              .first->second;
       run.info.job_id = job;
       run.record(Attempt{.outcome = Outcome::kSucceeded, .host = "n\xff%41"});
     }
@@ -112,7 +116,8 @@ TEST_F(StoreTest, RecordsMayComeInAnyOrder) {
 }
 
 TEST_F(StoreTest, ANewerFormatIsRefusedByName) {
-  real_disk().publish(store_.records_folder() / "7.x", fmt::format("{{\"format\": {}, \"run\": 7}}\n", kFormatVersion + 1));
+  real_disk().publish(store_.records_folder() / "7.x",
+                      fmt::format("{{\"format\": {}, \"run\": 7}}\n", kFormatVersion + 1));
   try {
     store_.read();
     ADD_FAILURE() << "it was read";

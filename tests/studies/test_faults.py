@@ -29,8 +29,11 @@ def wait_for_start(name):
 
 
 def test_cancelling_everything_stops_deferred_work_until_resume(backend):
-    write_study(2, 3, AWAIT_GO)
     site_file("limits: {jobs: 2}")
+    mistake = run("fsl_sub", f"{AWAIT_GO}; touch mistake").stdout.strip()
+    run(CANCEL[backend], "-u", getpass.getuser())
+    wait_until(lambda: status(mistake)["state"] == "cancelled")
+    write_study(2, 3, AWAIT_GO)
     submit()
     deferred = run("fsl_sub", "touch", "deferred").stdout.strip()
     later = run("fsl_sub", "-j", status()["id"], "touch", "later").stdout.strip()
@@ -47,7 +50,7 @@ def test_cancelling_everything_stops_deferred_work_until_resume(backend):
     wait_unattended()
     assert [status(each)["state"] for each in ["w", deferred, later]] == ["succeeded"] * 3
     ends = [line for line in traced() if line.startswith("end")]
-    assert len(ends) == len(set(ends)) == 10
+    assert len(ends) == len(set(ends)) == 10 and not Path("mistake").exists()
 
 
 def test_one_cancelled_job_is_not_retried(backend):

@@ -1,9 +1,11 @@
 """Whole studies finish inside the limits, with nobody logged in."""
 
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import run
+from harness import run, wait_until
 from studies.study import (
     expect_each_once_and_in_order,
     intercept,
@@ -16,7 +18,7 @@ from studies.study import (
     wait_unattended,
     write_study,
 )
-from wf.steps import status, traced, wf, workflow, write
+from wf.steps import AWAIT_GO, status, traced, wf, workflow, write
 
 pytestmark = pytest.mark.cluster
 
@@ -129,3 +131,37 @@ def test_where_nodes_cannot_submit_dependencies_and_cron_do_the_work(backend):
     run("env", "-i", "/bin/sh", "crontab")
     wait_unattended()
     expect_each_once_and_in_order(1, 2)
+
+
+def test_the_site_files_cap_holds_whoever_ticks_and_whatever_becomes_of_the_file(slurm, monkeypatch):
+    site_file("limits: {jobs: 1}")
+    write_study(1, 3, AWAIT_GO)
+    submit()
+    wait_until(lambda: any(line.startswith("start fit") for line in traced()))
+    monkeypatch.delenv("FSLSUB_CONF")
+    wf("tick")
+    run("fsl_sub", "-l", "logs", noted("other"))
+    write("site.yml", "wf: {limits: {jobs: ")
+    write("go")
+    wait_unattended()
+    assert len(traced()) == 2 * 6 and most_at_once() == 1
+
+
+def test_a_hold_by_name_waits_for_a_job_that_is_not_submitted_yet(sge):
+    site_file("limits: {jobs: 3}")
+    first = run("fsl_sub", "-N", "one", f"{AWAIT_GO}; echo a >>trace").stdout.strip()
+    run("fsl_sub", "-N", "two", "-j", first, "echo b >>trace")
+    run("fsl_sub", "-j", "tw*", "echo c >>trace")
+    write("go")
+    wait_unattended()
+    assert traced() == ["a", "b", "c"]
+
+
+def test_an_fsl_sub_that_is_interrupted_while_it_waits_leaves_nothing(slurm):
+    site_file("qos: submit1")
+    run("fsl_sub", f"{AWAIT_GO}; true")
+    with subprocess.Popen(["fsl_sub", "-N", "second", "touch", "never"]) as waiting:
+        wait_until(lambda: wf("status", "second", status=None).returncode == 0)
+        waiting.terminate()
+        assert waiting.wait(timeout=60) == -signal.SIGTERM
+    assert status("second")["state"] == "cancelled"

@@ -85,6 +85,16 @@ def test_a_task_that_runs_out_of_time_gets_more_in_another_queue(sge):
     assert [one["outcome"] for one in attempts("slow")] == ["timed_out", "succeeded"]
 
 
+def test_auto_memory_counts_all_of_a_tasks_processes(slurm):
+    workflow(f"""
+        axes: {{n: {{range: [1, 5]}}}}
+        stages:
+          a: {{each: [n], run: '{HOLD_200M} & {HOLD_200M}; wait', resources: {{memory: auto 2G}}}}
+        """)
+    wf("run", "w.yaml", "--wait")
+    assert [one["resources"]["memory_bytes"] >> 20 for one in attempts("a/5")] == [768]
+
+
 def test_an_fsl_sub_job_killed_for_memory_that_the_user_chose_says_so_once(slurm):
     job = run("fsl_sub", "-N", "big", "-R", "60M", HOLD_200M).stdout.strip()
     wait_unattended()

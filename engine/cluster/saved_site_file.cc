@@ -1,0 +1,58 @@
+#include "engine/cluster/saved_site_file.h"
+
+#include <algorithm>
+
+#include "engine/store/codec.h"
+#include "support/error.h"
+#include "support/host.h"
+
+namespace fascicle {
+namespace {
+
+// Each file's path, then its text.
+Path saved_path(const Store& store) { return store.folder() / "site-files.json"; }
+
+SiteFile read_saved(const Strings& saved, bool as_they_are_now) {
+  std::vector<Node> documents;
+  for (std::size_t i = 0; i + 1 < saved.size(); i += 2) {
+    // One that cannot be seen may only not be mounted on this node.
+    std::error_code ignored;
+    const bool is_there = as_they_are_now && std::filesystem::is_regular_file(saved[i], ignored);
+    documents.push_back(is_there ? read_document(saved[i]) : parse_document(saved[i + 1], saved[i]));
+  }
+  return read_site_file(documents);
+}
+
+bool has_work(const Store& store) {
+  return std::ranges::any_of(store.read().runs,
+                             [](const auto& run) { return run.second.state() == RunState::kRunning; });
+}
+
+}  // namespace
+
+SiteFile site_file_of(const Store& store) {
+  const std::optional<std::string> text = read_file_if_present(saved_path(store), kAnySize);
+  if (!text) return load_site_file();
+  const auto saved = decode<Strings>(*text, saved_path(store).native());
+  try {
+    return read_saved(saved, true);
+  } catch (const Error&) {
+    return read_saved(saved, false);
+  }
+}
+
+SiteFile adopt_site_file(const Store& store, const SiteFile& own) {
+  Strings files;
+  for (const std::string& path : own.files) files.insert(files.end(), {path, read_text_file(path, kAnySize)});
+  const std::string text = encode(files);
+  const std::optional<std::string> before = read_file_if_present(saved_path(store), kAnySize);
+  if (text == before) return own;
+  const std::string installed = install_prefix() / "etc/";
+  const bool has_none =
+      std::ranges::all_of(own.files, [&](const std::string& path) { return path.starts_with(installed); });
+  if (before && has_none && has_work(store)) return site_file_of(store);
+  write_file_atomically(saved_path(store), text, 0600);
+  return own;
+}
+
+}  // namespace fascicle
