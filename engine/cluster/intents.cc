@@ -89,6 +89,8 @@ class Sender {
   // a drained partition, an allocation that has run out, a node that may not submit.
   bool may_pass(const Run& run, const std::string& token, const std::string& message) const {
     if (run.info.admitted >= stamp_.intended) return false;
+    // The tick that queues the next tick job will find out.
+    if (state_.dispatch.keeper && !state_.dispatch.keeper->job.id.empty()) return true;
     const Job& job = *run.find_job(token);
     const bool is_first_try = std::ranges::all_of(
         job.tasks, [&](TaskId task) { return task == kNoTask || run.attempts(task).empty(); });

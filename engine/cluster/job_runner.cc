@@ -250,7 +250,14 @@ void JobRunner::finish(const Attempt& attempt) {
     run()->record(attempt);
     annotate_error_log(*run(), cluster_.store, attempt);
   }
-  publish_patiently(cluster_, record_name(run_id_, attempt, Store::kResultSuffix), {{run_id_, attempt}});
+  try {
+    publish_patiently(cluster_, record_name(run_id_, attempt, Store::kResultSuffix), {{run_id_, attempt}});
+  } catch (const Error& error) {
+    // The job's exit status must tell of the result instead.
+    complain(error);
+    tried_ = job_->tasks.size();
+    return;
+  }
   cluster_.store.renew(view_);
   // The job's last result is followed by leave().
   if (job_->packed && view_.state.dispatch.keeper && !view_.state.dispatch.full)

@@ -37,7 +37,7 @@ trap clean_up EXIT
 
 start_clusters() {
   local cluster pid starting=()
-  need_packages python3-pytest python3-pytest-xdist
+  need_packages openmpi-bin python3-pytest python3-pytest-xdist
   for cluster in slurm sge; do "$HERE/$cluster.sh" install; done
   for cluster in slurm sge; do
     "$HERE/$cluster.sh" running && continue
