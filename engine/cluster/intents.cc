@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/runner/annotate.h"
+#include "engine/store/codec.h"
 #include "support/error.h"
 
 namespace fascicle {
@@ -81,8 +82,11 @@ class Sender {
     }
     sent.ids[token] = id;
     const bool names_run = run != 0 && state_.runs.at(run).find_job(token)->names_run;
-    cluster_.store.publish(names_run ? Store::naming_record(run, id) : fmt::format("{}.job.{}", run, token),
-                           Record{run, JobNews{token, JobNews::Kind::kAccepted, id}});
+    const std::string name = names_run ? Store::naming_record(run, id) : fmt::format("{}.job.{}", run, token);
+    // Should this be lost, the token finds the job.
+    cluster_.store.disk().publish_unsynced(
+        cluster_.store.records_folder() / name,
+        encode_record({run, JobNews{token, JobNews::Kind::kAccepted, id}}));
   }
 
   // A refusal is not for the job's own sake if the like was accepted before, or if a tick job meets it too:

@@ -141,7 +141,7 @@ std::int64_t count_due(const Run& run, StageId id) {
   const std::int64_t ready = std::ssize(run.ready(id)), out = in_flight(run.counts(id));
   if (const auto& submission = run.definition().submission)
     return submission->array_limit > 0 && out > 0 ? std::min(ready, submission->array_limit - out) : ready;
-  if (!run.is_sized(id)) return std::min(ready, kPilots - out);
+  if (!run.is_sized(id)) return std::min(ready, kPilots - out - run.counts(id)[TaskState::kSucceeded]);
   // While more are on their way, a pack is filled first.
   const bool more_to_come = run.counts(id)[TaskState::kWaiting] > ready && in_flight(run.counts()) > out;
   return more_to_come ? ready - ready % stage.pack : ready;

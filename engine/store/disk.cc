@@ -45,6 +45,13 @@ class RealDisk : public Disk {
     return written.commit_if_absent();
   }
 
+  void publish_unsynced(const Path& file, std::string_view bytes) override {
+    make_folders(file.parent_path(), 0700);
+    const Path draft = file.parent_path() / (".tmp-" + unique_token());
+    write_all(open_file(draft, O_WRONLY | O_CREAT | O_EXCL, 0600).get(), bytes, file.native());
+    rename(draft, file);
+  }
+
   bool rename(const Path& from, const Path& to) override {
     if (::rename(from.c_str(), to.c_str()) == 0) return true;
     if (!is_gone(errno)) fail_system("rename", from.native());

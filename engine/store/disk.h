@@ -22,6 +22,8 @@ class Disk {
   virtual bool exists(const Path& file) = 0;
   // Makes a complete file, for its owner alone, and the folders above it. False if the name is taken.
   virtual bool publish(const Path& file, std::string_view bytes) = 0;
+  // The same for a name that nobody else uses, but quicker: a power cut may leave the file empty.
+  virtual void publish_unsynced(const Path& file, std::string_view bytes) { publish(file, bytes); }
   // Of racing callers at most one gets true. False if `from` is gone, and now and then although it worked.
   virtual bool rename(const Path& from, const Path& to) = 0;
   virtual void remove(const Path& file) = 0;

@@ -111,7 +111,7 @@ def test_a_submission_that_times_out_yet_succeeds_runs_once(slurm):
 def test_the_controller_goes_down_and_comes_back_with_no_accounting(slurm, own_cluster):
     cluster = own_cluster("slurm", accounting="no", message_timeout=2)
     site_file("tick_interval: 5s")
-    write_study(2, 3, AWAIT_GO)
+    write_study(1, 6, AWAIT_GO)
     submit("--max-jobs", "2")
     wait_for_start("fit/1/2")
     cluster.stop("slurmctld")
@@ -122,7 +122,7 @@ def test_the_controller_goes_down_and_comes_back_with_no_accounting(slurm, own_c
     assert refused.returncode != 0 and refused.stdout == ""
     cluster.restore()
     wait_unattended()
-    expect_each_once_and_in_order(2, 3)
+    expect_each_once_and_in_order(1, 6)
     assert not Path("never").exists()
 
 

@@ -82,7 +82,7 @@ def test_fsl_sub_waits_for_room_where_nothing_could_carry_its_work_on(slurm):
 
 def test_a_hidden_limit_is_learnt_from_refusals(slurm):
     for program in ["sacctmgr", "scontrol"]:
-        intercept(program, '[[ $* != *assoc* && $* != *qos* ]] && exec "$real" "$@"')
+        intercept(program, '[[ $* != *assoc* && $* != *qos* ]] && exec "$real" "$@"; echo Access/permission denied >&2; exit 1')
     intercept("sbatch", '"$real" "$@" || { echo refused >>refusals; exit 1; }')
     write_study(2, 8)
     site_file("qos: submit5")
