@@ -21,6 +21,7 @@ struct Case {
   std::string name;
   Problem problem;
   int least_fibres = 0;  // in the tissue, which has from this to three in equal shares
+  double d_std = 0;      // of the tissue, if not the usual
 };
 
 std::vector<Case> cases() {
@@ -28,6 +29,7 @@ std::vector<Case> cases() {
   std::vector<Case> all{
       {"default", {{}, hcp}},
       {"three fibres in every voxel", {{}, hcp}, 3},
+      {"a narrow spread of d", {{}, hcp}, 0, 0.4e-3},
       {"HCP's flags", {{.model = 3, .rician = true, .burn_in = 3000}, hcp, true}},
       {"starting fits alone", {{.burn_in = 0, .jumps = 25}, hcp, false, false, true}},
       {"model 1", {{.model = 1}, hcp}},
@@ -80,12 +82,14 @@ double voxels_a_second(const std::string& device, Sampler& sampler, SyntheticVox
 void measure(const std::string& device, const Case& test) {
   constexpr double kSignalToNoise = 30;
   constexpr int kDistinctVoxels = 1024;
-  constexpr double kSecondsEach = 1;
+  constexpr double kSecondsEach = 0.7;
   constexpr std::size_t kMostUnits = 32;
   const auto sampler = sampler_for(device, test.problem);
   SyntheticVoxels voxels(test.problem);
   for (int n = 0; n < kDistinctVoxels; ++n) {
-    voxels.add(voxels.tissue(test.least_fibres + n % (4 - test.least_fibres)), kSignalToNoise);
+    reference::Parameters tissue = voxels.tissue(test.least_fibres + n % (4 - test.least_fibres));
+    if (test.d_std > 0) tissue.d_std = test.d_std;
+    voxels.add(tissue, kSignalToNoise);
   }
   // The first run loads the kernels, and tells how many voxels fill the time.
   const std::size_t unit = sampler->preferred_batch() / 2;

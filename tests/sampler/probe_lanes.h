@@ -11,7 +11,7 @@ template <typename Curve>
 XF_INLINE Value gamma_decay(const Probe& probe, Value root_b) {
   const Curve curve = Curve::prepare(Decay::gamma(probe.d, probe.d_std), sqrtf(probe.largest_b));
   Value result{};
-  curve.with_signal(false, [&](auto signal) { result = signal(root_b * curve.stretch, root_b); });
+  curve.with_signal(2, [&](auto signal) { result = signal(root_b * curve.stretch, root_b); });
   return result;
 }
 

@@ -27,8 +27,8 @@ class TabulatedDecay {
   }
 
   template <typename Body>
-  XF_INLINE void with_signal(bool is_zeppelin, Body body) const {
-    if (!tabulated_) return exact_.with_signal(is_zeppelin, body);
+  XF_INLINE void with_signal(int model, Body body) const {
+    if (!tabulated_) return exact_.with_signal(model, body);
     body([pieces = pieces_](Value t, Value) XF_INLINE_LAMBDA { return pieces.at(absolute(t)); });
   }
 

@@ -19,6 +19,10 @@ inline constexpr int kLanes = 32;
 inline constexpr int kMaxWarps = 16;
 inline constexpr unsigned kWholeWarp = 0xffffffffU;
 
+// The voxels of a multiprocessor take different paths through one small cache of instructions. With a third
+// form of decay in use, they spend a quarter of their time waiting for it.
+inline constexpr bool kSharedCodeCache = true;
+
 using Value = float;
 using Bits = std::uint32_t;
 

@@ -85,7 +85,7 @@ class Chain {
       if (has(moves_.open, slot)) move_diffusion(slot);
     }
     move_s0();
-    fibre_curve_.with_signal(settings_.model == 3, [&](auto signal) XF_INLINE_LAMBDA {
+    fibre_curve_.with_signal(settings_.model, [&](auto signal) XF_INLINE_LAMBDA {
       XF_KEEP_LOOP
       for (int k = 0; k < settings_.fibres; ++k) {
         if (has(moves_.open, theta_slot(k))) move_fibre(k, signal);
@@ -201,7 +201,7 @@ class Chain {
     const StoredRow ball = signals_.of(kBall).trial;
     const float ball_weight = s0_ * (1 - fraction_sum_);
     const float stretch = curve.stretch;
-    curve.with_signal(false, [&](auto signal) XF_INLINE_LAMBDA {
+    curve.with_signal(settings_.model == 1 ? 1 : 2, [&](auto signal) XF_INLINE_LAMBDA {
       XF_FOR_STEPS(i, team_) {
         const Value value = signal(voxel_.root_b[i] * stretch, voxel_.root_b[i]);
         ball[i] = value;
@@ -211,7 +211,7 @@ class Chain {
     if (settings_.f0) XF_FOR_STEPS(i, team_) trial_[i] -= s0_ * f0_;
 
     if (settings_.model == 3) curve = Curve::prepare(Decay::zeppelin(diffusion.d, diffusion.r), voxel_.reach);
-    curve.with_signal(settings_.model == 3, [&](auto signal) XF_INLINE_LAMBDA {
+    curve.with_signal(settings_.model, [&](auto signal) XF_INLINE_LAMBDA {
       XF_KEEP_LOOP
       for (int k = 0; k < settings_.fibres; ++k) {
         if (has(moves_.faint, fraction_slot(k))) continue;
@@ -240,35 +240,35 @@ class Chain {
     XF_FOR_STEPS(i, team_) residual_[i] = mul_add(row[i], weight, residual_[i]);
   }
 
-  // Theta, phi and f. There is no branch on a decision, so that a GPU can overlap each move with the next.
+  // Theta, phi and f.
   template <typename Signal>
   XF_INLINE void move_fibre(int k, Signal signal) {
     const float stretch = fibre_curve_.stretch;
     auto rows = signals_.of(k);
+    Direction direction = proposals_.current.direction(k);
     if (has(moves_.faint, fraction_slot(k))) {
-      const Vector axis = proposals_.current.direction(k).axis(stretch);
-      compute_fibre(rows.current, signal, axis, [](int, Value) XF_INLINE_LAMBDA {});
+      compute_fibre(rows.current, signal, direction.axis(stretch), [](int, Value) XF_INLINE_LAMBDA {});
     }
-    const Direction old = proposals_.current.direction(k);
     const Direction next = proposals_.proposed.direction(k);
     const float fraction = visible(current(fraction_slot(k)));
     const float weight = s0_ * fraction;
 
     // While it turns, the residuals are those without this fibre.
-    const auto turn = [&](int slot, const Direction& direction) XF_INLINE_LAMBDA {
+    add_to_residuals(rows.current, weight);
+    XF_KEEP_LOOP
+    for (int slot = theta_slot(k); slot <= phi_slot(k); ++slot) {
+      const bool tilts = slot == theta_slot(k);
+      const Direction turned{tilts ? next.theta : direction.theta, tilts ? direction.phi : next.phi};
       Squares squares;
-      compute_fibre(rows.trial, signal, direction.axis(stretch), [&](int i, Value value) XF_INLINE_LAMBDA {
+      compute_fibre(rows.trial, signal, turned.axis(stretch), [&](int i, Value value) XF_INLINE_LAMBDA {
         const Value residual = mul_add(value, -weight, residual_[i]);
         trial_[i] = residual;
         squares.add_product(residual, residual);
       });
       const bool accepted = accept_trial(slot, hurdle(slot), squares);
       signals_.adopt_if(accepted, k, rows);
-      return accepted;
-    };
-    add_to_residuals(rows.current, weight);
-    const bool tilted = turn(theta_slot(k), {next.theta, old.phi});
-    turn(phi_slot(k), {tilted ? next.theta : old.theta, next.phi});
+      if (accepted) direction.theta = turned.theta;
+    }
     add_to_residuals(rows.current, -weight);
 
     move_share(fraction_slot(k), visible(proposed(fraction_slot(k))) - fraction,

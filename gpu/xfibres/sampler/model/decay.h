@@ -20,14 +20,16 @@ struct Decay {
   enum Form {
     kExponential,  // 2^-t², and for a zeppelin 2^(-t² - weight b)
     kPower,        // (1 + t²)^-weight
-    kSeries,       // the same, where the weight is so large that it would magnify the rounding of 1 + t²
+    kSeries,       // the same as a series in t², where a large shape would magnify the rounding of 1 + t²
   };
 
   // Gamma-distributed diffusivities.
   XF_INLINE static Decay gamma(float d, float d_std) {
     if (d_std < kLeastSpread) return {kExponential, sqrtf(kLog2E * d), 0};
     const float ratio = quotient(d, d_std);
-    return {ratio * ratio < 24 ? kPower : kSeries, quotient(d_std, sqrtf(d)), ratio * ratio};
+    const float shape = ratio * ratio;
+    if (shape < 24) return {kPower, quotient(d_std, sqrtf(d)), shape};
+    return {kSeries, sqrtf(kLog2E * d), quotient(kLn2, shape)};
   }
 
   XF_INLINE static Decay zeppelin(float d, float r) {
@@ -41,22 +43,25 @@ struct Decay {
   XF_INLINE Value power(Value t) const { return fast_exp2(-weight * fast_log2(mul_add(t, t, 1.0F))); }
 
   // Calls body(signal), with signal(t, root of b), so that a loop inside it need not branch on the form.
-  // The caller says whether this is a zeppelin, because a GPU kernel may know that as a constant.
+  // `model` is 3 for a zeppelin, 2 for a Gamma decay and 1 for an exponential: a GPU kernel may know it as a
+  // constant.
   template <typename Body>
-  XF_INLINE void with_signal(bool is_zeppelin, Body body) const {
+  XF_INLINE void with_signal(int model, Body body) const {
     const float w = weight;
-    if (is_zeppelin) {
+    if (model == 3) {
       body([w](Value t, Value root_b)
                XF_INLINE_LAMBDA { return fast_exp2(mul_add(t, -t, root_b * (root_b * -w))); });
+    } else if (model == 1 || (form == kExponential && !kSharedCodeCache)) {
+      body([](Value t, Value) XF_INLINE_LAMBDA { return fast_exp2(t * -t); });
     } else if (form == kPower) {
       body([decay = *this](Value t, Value) XF_INLINE_LAMBDA { return decay.power(t); });
-    } else if (form == kSeries) {
-      // The series of ln(1 + u) ends on a positive term, so beyond its range the signal is rightly zero.
-      body([g = -kLog2E * w](Value t, Value) XF_INLINE_LAMBDA {
-        return fast_exp2(t * t * polynomial(t * t, g, g * -0.5F, g * (1.0F / 3), g * -0.25F, g * 0.2F));
-      });
     } else {
-      body([](Value t, Value) XF_INLINE_LAMBDA { return fast_exp2(t * -t); });
+      // It ends on a negative term, so beyond its range the signal is rightly zero. A weight of zero leaves
+      // the exponential.
+      body([w, ww = w * w](Value t, Value) XF_INLINE_LAMBDA {
+        return fast_exp2(
+            t * t * polynomial(t * t, -1.0F, w * 0.5F, ww * (-1.0F / 3), ww * w * 0.25F, ww * ww * -0.2F));
+      });
     }
   }
 
