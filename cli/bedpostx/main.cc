@@ -7,6 +7,8 @@
 #include <csignal>
 
 #include "backends/choose.h"
+#include "backends/local/machine.h"
+#include "cli/bedpostx/allocation.h"
 #include "cli/bedpostx/request.h"
 #include "support/error.h"
 #include "support/host.h"
@@ -95,7 +97,8 @@ int run_main(const std::string& name, const Strings& words) {
     fmt::print("{} (Fascicle) {}\n", name, version());
     return 0;
   }
-  const Request request = parse_request(words, name == "bedpostx_gpu");
+  const bool needs_gpu = name == "bedpostx_gpu";
+  const Request request = parse_request(words, needs_gpu);
   if (const Path marker = request.output() / "xfms/eye.mat"; std::filesystem::exists(marker)) {
     fail("{} is already finished; to fit it again, delete or rename it, or delete {}",
          request.output().native(), marker.native());
@@ -103,6 +106,10 @@ int run_main(const std::string& name, const Strings& words) {
   std::signal(SIGCHLD, SIG_DFL);
   std::unique_ptr<Backend> backend = choose_backend("");
   if (backend->inside_job()) backend = choose_backend("local");
+  if (backend->name() == "local" && request.parameters.at("device") != "cpu") {
+    hide_others_gpus(needs_gpu);
+    if (needs_gpu && visible_gpus().empty()) fail("no GPU is visible here; bedpostx fits on the CPU");
+  }
   if (const int status = run_wf(request, backend->name()); status != 0) return status;
 
   make_folders(request.output() / "logs");

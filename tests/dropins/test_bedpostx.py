@@ -102,8 +102,36 @@ def test_nohup_outlives_the_terminal(subject, held_at_part_3):
 
 
 def test_gpu_command_does_not_fall_back(subject):
-    assert "GPU" in run("bedpostx_gpu", subject, status=1).stderr
+    assert "no GPU is visible here; bedpostx fits on the CPU" in run("bedpostx_gpu", subject, status=1).stderr
     assert not OUT.exists()
+
+
+SLURM_JOB = {"SLURM_JOB_ID": "7"}
+SGE_JOB = {"JOB_ID": "7", "SGE_TASK_ID": "undefined"}
+
+
+@pytest.mark.parametrize(
+    ("command", "job", "cards", "expected"),
+    [
+        ("bedpostx", {}, "abcd", "unset"),
+        ("bedpostx", SLURM_JOB, "abcd", ""),
+        ("bedpostx", SLURM_JOB | {"SLURM_JOB_GPUS": "1,3"}, "abcd", "GPU-b,GPU-d"),
+        ("bedpostx", SLURM_JOB | {"SLURM_JOB_GPUS": "1,3"}, "bd", "GPU-b,GPU-d"),
+        ("bedpostx_gpu", SLURM_JOB | {"SLURM_JOB_GPUS": "1,3", "SLURM_STEP_GPUS": "3"}, "abcd", "GPU-d"),
+        ("bedpostx", SGE_JOB, "abcd", ""),
+        ("bedpostx_gpu", SGE_JOB, "abcd", "GPU-a"),
+        ("bedpostx", SGE_JOB | {"CUDA_VISIBLE_DEVICES": "2"}, "abcd", "2"),
+    ],
+)
+def test_job_keeps_to_its_own_gpus(fake_program, monkeypatch, command, job, cards, expected):
+    fake_program("nvidia-smi", f"printf 'GPU-%s\\n' {' '.join(cards)}")
+    fake_program("wf-xfibres", 'echo "cards: [${CUDA_VISIBLE_DEVICES-unset}]" >&2; exit 1')
+    for name in ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", *SLURM_JOB, *SGE_JOB):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in job.items():
+        monkeypatch.setenv(name, value)
+    Path("subject").mkdir()
+    assert f"cards: [{expected}]" in run(command, "subject", status=1).stderr
 
 
 @pytest.mark.parametrize(
