@@ -30,10 +30,18 @@ std::optional<std::string_view> word_with_comma_between_digits(std::string_view 
   return std::nullopt;
 }
 
+// Whether a title such as "y,x,z" names the axes in another order than the one in which they are read.
+bool permutes_axes(const std::vector<std::string_view>& title) {
+  std::string axes;
+  for (const std::string_view word : title) axes += lower_case(word);
+  return title.size() == 3 && axes != "xyz" && std::ranges::is_permutation(axes, std::string_view("xyz"));
+}
+
 // A line that does not start with a number is a title, and '#' starts a comment.
 Table read_table(const Path& path) {
   const std::string text = read_text_file(path, kMaxTableBytes);
   Table table;
+  std::string title_doubt, comma_doubt;
   int number = 0;
   for (std::string_view line : split_lines(text)) {
     const std::string place = fmt::format("{}, line {}", path.native(), ++number);
@@ -41,8 +49,11 @@ Table read_table(const Path& path) {
     const std::vector<std::string_view> words = split_words(line, " \t,;\"");
     if (words.empty()) continue;
     if (!parse_real(words.front())) {
-      table.doubt =
+      if (permutes_axes(words))
+        fail("{}: the columns are '{}'; put them in the order x, y, z", place, trim(line));
+      title_doubt =
           fmt::format(" (line {} was taken for a title, as it starts with '{:.20}')", number, words[0]);
+      table.doubt = title_doubt + comma_doubt;
       continue;
     }
     if (const auto word = word_with_comma_between_digits(line)) {
@@ -51,7 +62,8 @@ Table read_table(const Path& path) {
         fail("{}: '{:.20}' seems to have a decimal or thousands comma; write numbers like 1000.5", place,
              *word);
       }
-      table.doubt = " (commas were taken to separate numbers; decimal commas must become points)";
+      comma_doubt = " (commas were taken to separate numbers; decimal commas must become points)";
+      table.doubt = title_doubt + comma_doubt;
     }
     std::vector<double>& row = table.rows.emplace_back();
     for (const std::string_view word : words) {

@@ -42,7 +42,10 @@ OutputFolder::OutputFolder(const Options& options, const Subject& subject)
           input.native());
     }
   }
-  check_writable(path(), "--out");
+  // Shared studies are often read-only, and neither bedpostx nor the template offers --out.
+  check_writable(path(), path() == default_output_folder(options.subject)
+                             ? "make a link to the subject in a folder of your own, and fit the link"
+                             : "choose another place with --out");
 }
 
 bool OutputFolder::finished() const { return fs::exists(path() / kMarker); }

@@ -75,13 +75,16 @@ void remove_results(const Path& folder, Naming naming) {
   for (const char* report : {kSidecar, kPicture}) fs::remove(folder / report);
 }
 
-void check_writable(const Path& folder, std::string_view flag) {
+void check_writable(const Path& folder, std::string_view remedy) {
   Path existing = fs::absolute(folder);
-  while (!fs::exists(existing)) existing = existing.parent_path();
-  if (!fs::is_directory(existing)) fail_system("write to", folder.native(), ENOTDIR);
-  if (::access(existing.c_str(), W_OK | X_OK) != 0) {
-    fail("cannot write to {}; choose another place with {}", folder.native(), flag);
+  for (; !fs::exists(existing); existing = existing.parent_path()) {
+    if (fs::is_symlink(existing)) {
+      fail("{} is a link to {}, which does not exist; make that folder, or remove the link",
+           existing.native(), fs::read_symlink(existing).native());
+    }
   }
+  if (!fs::is_directory(existing)) fail_system("write to", folder.native(), ENOTDIR);
+  if (::access(existing.c_str(), W_OK | X_OK) != 0) fail("cannot write to {}; {}", folder.native(), remedy);
 }
 
 }  // namespace fascicle::xfibres

@@ -21,7 +21,7 @@ void add_reports(FileSet& files, const Fit& fit, const Options& options, const S
 // Removes each file of the two kinds above that some choice of flags and format gives. Others stay.
 void remove_results(const Path& folder, Naming naming);
 
-// Fails unless the folder could be made and filled. `flag` is the one that chooses another.
-void check_writable(const Path& folder, std::string_view flag);
+// Fails unless the folder could be made and filled. `remedy` ends the message if permission is lacking.
+void check_writable(const Path& folder, std::string_view remedy);
 
 }  // namespace fascicle::xfibres

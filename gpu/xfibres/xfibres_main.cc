@@ -52,7 +52,7 @@ void fit_into_log_directory(const Strings& words) {
   Problem problem = subject.problem(options.settings);
   problem.scalar_samples = true;
   const ImageFormat format = output_format(subject.data.grid);
-  if (options.force) check_writable(options.out, "--logdir");
+  if (options.force) check_writable(options.out, "choose another place with --logdir");
   print_warnings(subject);
   require_memory(measured_planes(problem) + fitted_planes(problem), subject.mask.size());
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
+from harness import run
 from xfibres.subjects import (
     SIZE,
     VOLUMES,
@@ -209,6 +210,21 @@ def test_output_that_could_harm_the_input_or_cannot_be_written(subject, monkeypa
     assert "cannot write to file/fit" in refusal(subject, "--out", "file/fit")
     monkeypatch.setenv("FSLOUTPUTTYPE", "NIFTI_GS")
     assert "did you mean 'NIFTI_GZ'?" in refusal(subject)
+
+
+def test_output_that_links_to_nothing_is_refused_at_once(subject):
+    Path("subject.bedpostX").symlink_to("scratch")
+    assert "is a link to scratch, which does not exist" in refusal(subject)
+    Path("scratch").mkdir()
+    xfibres("run", subject)
+    assert Path("scratch/xfms/eye.mat").exists()
+
+
+def test_compression_that_the_name_does_not_tell(subject):
+    data = (subject / "data.nii.gz").rename(subject / "data.nii")
+    assert "add .gz to its name" in refusal(subject)
+    run("gzip", data)
+    assert "compressed twice" in refusal(subject)
 
 
 def test_threads_read_a_large_gzip_stream_as_one_thread_does():

@@ -239,3 +239,9 @@ def test_progress_shows_on_a_terminal(subject, monkeypatch):
     subprocess.run(["wf-xfibres", "run", subject, "-c", "-b", "0", "-j", "25"], stderr=terminal, check=True)
     assert b"fitting 48 voxels [" in os.read(screen, 65536)
     assert images_in(OUT)
+
+
+def test_fit_that_memory_cannot_hold_is_refused_at_once():
+    run("wf-xfibres", "simulate", "large", "--size", "128x128x64", "--voxels", 1000000, "--volumes", 7)
+    done = xfibres("run", "large", "-n", 5, "-j", 32767, "-s", 1, status=1)
+    assert "1000000 voxels need" in done.stderr and not Path("large.bedpostX").exists()

@@ -189,6 +189,10 @@ ImageHeader read_header(const Path& name) {
   if (!path) fail("there is no image {} (.nii.gz, .nii, or .hdr and .img)", name.native());
   std::array<char, sizeof(nifti_2_header)> buffer{};
   const std::span<const char> bytes(buffer.data(), InputStream(*path).read_up_to(buffer));
+  if (std::string_view(bytes.data(), bytes.size()).starts_with(GzipFrame::opening().substr(0, 3))) {
+    fail("{} is compressed {}", path->native(),
+         path->extension() == ".gz" ? "twice; undo one layer with gunzip" : "with gzip; add .gz to its name");
+  }
   if (bytes.size() < sizeof(nifti_1_header)) fail_truncated(*path);
   nifti_set_debug_level(0);
   switch (nifti_header_version(bytes.data(), bytes.size())) {
