@@ -7,6 +7,7 @@ params:
   parts: {default: auto, help: Split each subject into this many tasks}
   fibres: {default: 3, help: Fibres in a voxel}
   model: {default: 2, choices: [1, 2, 3], help: "Sticks, sticks with a range of diffusivities, or zeppelins"}
+  memory: {default: auto, help: "For each task that holds a whole subject, where 2G to 4G is too little"}
   gpu_queue: {default: "", help: "The queue for GPU tasks, where the usual choice is wrong"}
   flags: {default: "", help: "Further flags of bedpostx or xfibres, such as '-b 3000 -g --rician'"}
 
@@ -40,8 +41,16 @@ let:
   io_cpus:
     - {when: $wf_node_cpus > 4, value: 4}
     - $wf_node_cpus
-  # These suit a subject of the Human Connectome Project; a larger one is tried again with more.
+  # These suit a subject of the Human Connectome Project. A task that is killed for using more is tried again
+  # with more, but one that sees at its start that it cannot fit only says how much it needs.
+  split_memory:
+    - {when: $memory != auto, value: $memory}
+    - 2G
+  merge_memory:
+    - {when: $memory != auto, value: $memory}
+    - 3G
   fit_memory:
+    - {when: [$memory != auto, $pieces == 1], value: $memory}
     - {when: [$processor == cpu, $pieces >= 8], value: 1G}
     - 4G
   fit_time:
@@ -72,7 +81,7 @@ stages:
     when: $pieces != 1
     each: [subject]
     run: wf-xfibres split "$subject" --force --parts "$pieces" $settings
-    resources: {cpus: $io_cpus, memory: 2G, time: 20m}
+    resources: {cpus: $io_cpus, memory: $split_memory, time: 20m}
     retry: *retry
 
   fit:
@@ -90,5 +99,5 @@ stages:
     run: wf-xfibres merge "$subject" --force $settings
     outputs: [$subject.bedpostX/xfms/eye.mat]
     announce: true
-    resources: {cpus: $io_cpus, memory: 3G, time: 20m}
+    resources: {cpus: $io_cpus, memory: $merge_memory, time: 20m}
     retry: *retry

@@ -24,6 +24,12 @@ def test_one_line_for_each_subject(parts):
     assert lines_with("fitted", run("wf", "status", "bedpostx").stdout) == lines
 
 
+@pytest.mark.parametrize(("parts", "stages"), [(1, ["whole"]), (8, ["split", "merge"])])
+def test_memory_is_for_the_tasks_that_hold_a_whole_subject(subject, parts, stages):
+    plan = run("wf", "plan", "bedpostx", "subjects=subject", "device=cpu", f"parts={parts}", "memory=123M")
+    assert [line.split()[0] for line in plan.stdout.splitlines() if re.search(r"\d.*, 123M", line)] == stages
+
+
 def test_only_the_last_line_of_an_announced_success_is_shown():
     Path("flow.yaml").write_text(
         "axes: {n: {range: [1, 13]}}\n"
