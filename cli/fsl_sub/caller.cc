@@ -49,8 +49,9 @@ std::string list_failures(const Run& run) {
   std::int64_t listed = 0;
   for (const auto& [task, attempts] : run.attempts()) {
     if (run.state(task) != TaskState::kFailed || ++listed > kMostListed) continue;
-    text += fmt::format("\n  task {}: {}; see {}", run.array_number(task), describe_ending(attempts.back()),
-                        printable(submission_logs(run, task).err.native()));
+    text += fmt::format("\n  task {}: {}", run.array_number(task), describe_ending(attempts.back()));
+    if (const Path log = submission_logs(run, task).err; log != "/dev/null" && log != "/dev/stderr")
+      text += "; see " + printable(log.native());
   }
   return count > kMostListed ? fmt::format("{}\n  'wf status {}' has the rest", text, run.id()) : text;
 }

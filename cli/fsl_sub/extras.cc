@@ -25,7 +25,8 @@ void split_arguments(std::string_view text, Strings& words) {
   if (quote != 0) fail_usage("a quote is not closed in the scheduler argument {}", printable(text));
 }
 
-// Removes each "--name=VALUE", "--name VALUE" and "-x VALUE", and keeps the last value.
+// Removes each "--name=VALUE", "--name VALUE" and "-x VALUE", and keeps the last value. A letter that has a
+// long name may also touch its value.
 void lift(Strings& words, std::string_view name, std::string_view letter, std::string& value) {
   for (auto word = words.begin(); word != words.end();) {
     if (word->starts_with(std::string(name) + "=")) {
@@ -34,10 +35,32 @@ void lift(Strings& words, std::string_view name, std::string_view letter, std::s
     } else if ((*word == name || *word == letter) && word + 1 != words.end()) {
       value = word[1];
       word = words.erase(word, word + 2);
+    } else if (name != letter && word->starts_with(letter) && *word != letter) {
+      value = word->substr(letter.size());
+      word = words.erase(word);
     } else {
       ++word;
     }
   }
+}
+
+// The site's arguments follow our options to sbatch, so a value of the call's own must be said again after
+// them.
+void lift_over_site(Strings& words, Strings site_words, std::string_view name, std::string_view letter,
+                    std::string& value) {
+  std::string usual;
+  lift(site_words, name, letter, usual);
+  lift(words, name, letter, value);
+  if (value.empty()) value = usual;
+  if (!usual.empty() && value != usual) words.push_back(fmt::format("{}={}", name, value));
+}
+
+// As in "gpu", "gpu:a100:2" and "h_rt=60,gpu=1".
+bool lists_resource(std::string_view list, std::string_view resource) {
+  const auto requests = split(list, ',');
+  return std::any_of(requests.begin(), requests.end(), [&](std::string_view request) {
+    return request.substr(0, request.find_first_of(":=")) == resource;
+  });
 }
 
 bool mentions(const Strings& words, std::initializer_list<std::string_view> clues) {
@@ -53,16 +76,20 @@ bool mentions(const Placement& placement, std::initializer_list<std::string_view
 
 }  // namespace
 
-void add_extras(const std::string& backend, const Options& options, Placement& placement,
-                std::string& queues) {
+void add_extras(const std::string& backend, const Options& options, const MethodOptions& method,
+                Placement& placement, std::string& queues) {
   Strings& words = placement.arguments;
   for (const auto& [name, value] : current_environment()) {
     if (name.starts_with("FSLSUB_EXTRA_")) split_arguments(value, words);
   }
   for (const std::string& extra : options.all("extra")) split_arguments(extra, words);
   if (backend == "slurm") {
-    lift(words, "--qos", "-q", placement.qos);
-    lift(words, "--account", "-A", placement.account);
+    Strings site_words;
+    for (const std::string& argument : method.extra_args) {
+      for (const std::string_view word : split_words(argument)) site_words.emplace_back(word);
+    }
+    lift_over_site(words, site_words, "--qos", "-q", placement.qos);
+    lift_over_site(words, site_words, "--account", "-A", placement.account);
     lift(words, "--partition", "-p", queues);
   } else {
     lift(words, "-P", "-P", placement.account);
@@ -82,6 +109,16 @@ bool sets_memory(const Placement& placement, const MethodOptions& method) {
          mentions(method.extra_args, {"--mem", "mem=", "mem_free="});
 }
 
-bool sets_gpus(const Placement& placement) { return mentions(placement, {"--gpus", "gpu:", "gpu="}); }
+bool sets_gpus(const Placement& placement, std::string_view resource) {
+  Strings words = placement.arguments, lists = placement.resources;
+  lift(words, "--gres", "--gres", lists.emplace_back());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i].starts_with("--gpus") || words[i].starts_with("-G")) return true;
+    if (i > 0 && words[i - 1] == "-l") lists.push_back(words[i]);
+  }
+  return std::any_of(lists.begin(), lists.end(), [&](const std::string& list) {
+    return lists_resource(list, resource.empty() ? "gpu" : resource);
+  });
+}
 
 }  // namespace fascicle::fsl_sub

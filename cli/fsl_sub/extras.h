@@ -9,12 +9,12 @@ namespace fascicle::fsl_sub {
 
 // These are upstream's only way to name a QoS. That, an account and a queue decide which limits hold, so they
 // become fields of their own; `queues` is a list as for -q.
-void add_extras(const std::string& backend, const Options& options, Placement& placement,
-                std::string& queues);
+void add_extras(const std::string& backend, const Options& options, const MethodOptions& method,
+                Placement& placement, std::string& queues);
 
 // Whether raw arguments or resources seem to settle an amount, so that a guess of ours could clash with them.
 bool sets_time(const Placement& placement, const MethodOptions& method);
 bool sets_memory(const Placement& placement, const MethodOptions& method);
-bool sets_gpus(const Placement& placement);
+bool sets_gpus(const Placement& placement, std::string_view resource);
 
 }  // namespace fascicle::fsl_sub

@@ -14,6 +14,7 @@ namespace fascicle::fsl_sub {
 namespace {
 
 constexpr Seconds kMinute = 60;
+constexpr Seconds kWeek = 7 * 1440 * kMinute;
 
 std::string option_or_variable(const Options& options, std::string_view name, const char* variable) {
   const std::string text = options.text(name);
@@ -56,7 +57,7 @@ std::optional<Supply> meaning_of_queue(std::string_view name) {
   if (name == "veryshort.q") return Supply{.time = 20 * kMinute};
   if (name == "short.q") return Supply{.time = 120 * kMinute};
   if (name == "long.q") return Supply{.time = 1440 * kMinute};
-  if (name == "verylong.q") return Supply{.time = 7 * 1440 * kMinute};
+  if (name == "verylong.q") return Supply{.time = kWeek};
   if (name == "cuda.q" || name == "gpu.q") return Supply{.gpus = 1};
   if (name == "bigmem.q") return Supply{.memory = 64 * kGibibyte};
   constexpr std::string_view kSized = "bigmem_";
@@ -65,15 +66,12 @@ std::optional<Supply> meaning_of_queue(std::string_view name) {
   return size > 0 && size < 100000 ? std::optional(Supply{.memory = *size * kGibibyte}) : std::nullopt;
 }
 
-std::string queue_list(const Cluster& cluster, const Options& options, const Amounts& amounts,
-                       const Supply& ruled) {
+std::string named_queues(const Cluster& cluster, const Options& options) {
   if (const auto forced = environment_value("FSLSUB_OVERRIDE_QUEUE")) {
     if (has_queue(cluster, *forced)) return *forced;
     warn(fmt::format("there is no queue '{}', so FSLSUB_OVERRIDE_QUEUE is ignored", printable(*forced)));
   }
-  if (!options.text("queue").empty()) return options.text("queue");
-  if (!ruled.queue.empty() || amounts.time > 0) return ruled.queue;
-  return environment_value("FSLCLUSTER_DEFAULT_QUEUE").value_or("");
+  return options.text("queue");
 }
 
 // Returns what the names of absent queues stand for.
@@ -95,12 +93,31 @@ Supply name_queues(const Cluster& cluster, std::string_view list, Placement& pla
   return implied;
 }
 
-// A queue that the user names may have GPUs that the scheduler does not count, or be meant to have none.
-int inferred_gpus(const Cluster& cluster, int gpus, const Placement& placement) {
-  if (gpus == 0 || placement.queues.empty()) return gpus;
+// Among the queues named, or else all.
+bool offers_gpus(const Cluster& cluster, const Placement& placement) {
   const std::vector<Offer> offers = find_offers(cluster.site, cluster.file, placement);
-  return std::any_of(offers.begin(), offers.end(), [](const Offer& offer) { return offer.has_gpus; }) ? gpus
-                                                                                                      : 0;
+  return std::any_of(offers.begin(), offers.end(), [](const Offer& offer) { return offer.has_gpus; });
+}
+
+// For a call that names none. They were not chosen with this job in mind, so it goes there only if it fits.
+std::string usual_queues(const Cluster& cluster, const Supply& ruled, Resources job, bool wants_gpus,
+                         Placement placement) {
+  std::string list = ruled.queue;
+  if (list.empty() && job.time == 0) list = environment_value("FSLCLUSTER_DEFAULT_QUEUE").value_or("");
+  name_queues(cluster, list, placement);
+  if (placement.queues.empty()) return list;
+  if (wants_gpus && !offers_gpus(cluster, placement) && offers_gpus(cluster, {})) return "";
+  job.gpus = 0;
+  const std::vector<Offer> offers = find_offers(cluster.site, cluster.file, placement);
+  const auto fits = [&](const Offer& offer) { return !offer.obstacle(job, placement); };
+  return std::any_of(offers.begin(), offers.end(), fits) ? list : "";
+}
+
+std::string gpu_resource(const Cluster& cluster) {
+  const auto& known = cluster.file.upstream.coprocessors;
+  const auto cuda = known.find("cuda");
+  return cuda == known.end() || cuda->second.resource.empty() ? cluster.site.gpu_resource
+                                                              : cuda->second.resource;
 }
 
 void ask_for_coprocessor(const Cluster& cluster, const Options& options, Placement& placement) {
@@ -190,7 +207,14 @@ void choose_amounts(const Cluster& cluster, const Supply& implied, const Supply&
   // Grid Engine's cap on memory counts address space and ends a job with no sign of why, so a guess is no
   // cap.
   placement.memory_is_hint = !method.notify_ram_usage || (memory_open && cluster.backend == "sge");
-  job.time = std::max(job.time, cut.time);
+  // Scripts say a week to mean the longest queue, and many clusters have none so long.
+  const bool takes_longest = !time_is_limit && cut.time < job.time && job.time <= kWeek &&
+                             placement.queues.empty() && !uses_configured_queues(cluster.site, cluster.file);
+  if (takes_longest) {
+    warn(fmt::format("no queue allows this job {}, so it gets the most there is, {}",
+                     format_duration(job.time), format_duration(cut.time)));
+  }
+  job.time = takes_longest ? cut.time : std::max(job.time, cut.time);
   if (memory_open) job.memory = cut.memory;
   stage.auto_time = time_open && (placement.queues.empty() || time_is_limit) && !placement.time_unstated;
   stage.auto_memory = memory_open && !placement.memory_is_hint;
@@ -231,16 +255,29 @@ void request_from(const Cluster& cluster, const Options& options, const Work& wo
   const Supply ruled = apply_rules(rules, stage.name, work.programs);
 
   Placement& placement = stage.placement = plain_placement(cluster, options, amounts);
-  std::string queues = queue_list(cluster, options, amounts, ruled);
-  add_extras(cluster.backend, options, placement, queues);
-  const Supply implied = name_queues(cluster, queues, placement);
+  std::string queues = named_queues(cluster, options);
+  add_extras(cluster.backend, options, cluster.file.upstream.options(cluster.backend), placement, queues);
   Resources& job = stage.resources = {amounts.cpus, amounts.gpus, memory_of(amounts, cluster), amounts.time};
   if (job.cpus == 0) job.cpus = std::max(ruled.cpus, 1);
-  if (job.gpus == 0 && !sets_gpus(placement))
-    job.gpus = inferred_gpus(cluster, ruled.gpus.value_or(implied.gpus.value_or(0)), placement);
+  const bool raw_gpus = job.gpus == 0 && sets_gpus(placement, gpu_resource(cluster));
+  if (queues.empty())
+    queues = usual_queues(cluster, ruled, job, job.gpus > 0 || raw_gpus || ruled.gpus > 0, placement);
+  const Supply implied = name_queues(cluster, queues, placement);
+  // A queue that the user names may have GPUs that the scheduler does not count, or be meant to have none.
+  const int inferred = raw_gpus ? 0 : ruled.gpus.value_or(implied.gpus.value_or(0));
+  if (job.gpus == 0 && inferred > 0 && (placement.queues.empty() || offers_gpus(cluster, placement)))
+    job.gpus = inferred;
   if (job.gpus > 0) ask_for_coprocessor(cluster, options, placement);
+
+  // GPUs asked for in the scheduler's own words count only while the queue is chosen.
+  const bool seeks_gpu_queue = raw_gpus && placement.queues.empty() && offers_gpus(cluster, placement);
+  if (seeks_gpu_queue) job.gpus = 1;
   make_scheduler(cluster.backend, cluster.file)->inherit(job, placement);
   choose_amounts(cluster, implied, ruled, stage);
+  if (seeks_gpu_queue) {
+    placement.queues = place(cluster.site, cluster.file, job, placement).placement.queues;
+    job.gpus = 0;
+  }
 }
 
 }  // namespace fascicle::fsl_sub

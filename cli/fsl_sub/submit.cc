@@ -91,7 +91,7 @@ void share_machine(const Amounts& amounts, const Work& work, const MethodOptions
   Submission& submission = *definition.submission;
   Resources& task = definition.stages.front().resources;
   const int cores = local_cores();
-  task.cpus = amounts.cpus > 0 ? amounts.cpus : work.tasks ? 1 : cores;
+  task.cpus = amounts.cpus > 0 ? std::min(amounts.cpus, cores) : work.tasks ? 1 : cores;
   if (!work.tasks) {
     if (amounts.cpus == 0)
       std::erase_if(submission.thread_variables,

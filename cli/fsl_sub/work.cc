@@ -1,6 +1,10 @@
 #include "cli/fsl_sub/work.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "engine/runner/submission_launch.h"
@@ -101,16 +105,38 @@ void check_plain_script(const std::string& script) {
     refuse_program(first);
 }
 
+// The interpreter that a script's "#!" line names, and its arguments. Empty if there is no such line.
+Strings interpreter_of(const Path& script) {
+  std::array<char, 256> start;
+  const FileDescriptor file(::open(script.c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t size = file ? ::read(file.get(), start.data(), start.size()) : 0;
+  const std::string_view line = split(std::string_view(start.data(), std::max<ssize_t>(size, 0)), '\n')[0];
+  if (!line.starts_with("#!")) return {};
+  const auto words = split_words(line.substr(2), " \t");
+  // Perl, for one, forgives it after a switch.
+  if (line.ends_with('\r') && !words.back().starts_with('-')) {
+    fail_usage("cannot run {}: it has Windows line endings; convert it with dos2unix",
+               printable(script.native()));
+  }
+  return {words.begin(), words.end()};
+}
+
 Work read_command(const Options& options, const std::string& shell) {
   Strings words = options.words();
   const std::string first = words.front();
-  const bool validate = !options.has("novalidation"), executable = find_program(first).has_value();
+  const std::optional<Path> program = find_program(first);
+  const bool validate = !options.has("novalidation"), executable = program.has_value();
+  if (validate && program) interpreter_of(*program);  // better refused now than after hours in the queue
   if (options.has("usescript")) {
     // As with sbatch and qsub, the script need be neither executable nor on the PATH.
     if (std::filesystem::is_regular_file(first)) words.front() = std::filesystem::absolute(first);
     if (!std::filesystem::is_regular_file(first) && !executable)
       fail_usage("-F needs a script, and there is no {}", printable(first));
-    if (!find_program(words.front())) words.insert(words.begin(), shell);
+    if (!find_program(words.front())) {
+      Strings interpreter = interpreter_of(words.front());
+      if (interpreter.empty()) interpreter = {shell};
+      words.insert(words.begin(), interpreter.begin(), interpreter.end());
+    }
   } else if (std::any_of(words.begin(), words.end(), is_shell_operator) ||
              (!executable && (words.size() == 1 || first.find_first_of(" \t\n") != std::string::npos))) {
     const std::string script = join(words, " ");

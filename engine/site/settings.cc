@@ -20,6 +20,8 @@ const Node& child_of(const Node& map, std::string_view key) {
 }
 
 void lay_over(Node& below, const Node& above) {
+  // A heading whose entries are all commented out must not wipe out the site's.
+  if (below.kind == Node::Kind::kMap && above.kind == Node::Kind::kNull) return;
   if (below.kind != Node::Kind::kMap || above.kind != Node::Kind::kMap) {
     below = above;
     return;

@@ -63,6 +63,21 @@ def test_a_one_liner_is_named_after_its_last_command(local):
     assert text(f"echo.o{job}") == "a\n"
 
 
+def test_a_script_for_the_scheduler_runs_under_its_own_interpreter(local):
+    write("job", "#!/usr/bin/env cat\n")
+    assert text(f"job.o{local('-F job')}") == "#!/usr/bin/env cat\n"
+
+
+def test_a_script_with_windows_line_endings_is_refused(local):
+    write("job", "#!/bin/sh\r\ntrue\r\n").chmod(0o755)
+    assert "Windows line endings" in local.refusal("./job")
+
+
+def test_a_job_gets_no_more_cores_than_local_work_may_have(local, monkeypatch):
+    monkeypatch.setenv("FSLSUB_PARALLEL", "1")
+    assert text(f"printenv.o{local('-s 2 printenv OMP_NUM_THREADS')}") == "1\n"
+
+
 def test_a_failed_command_shows_its_errors_and_prints_no_id(local):
     assert re.fullmatch(
         r"bad\nfsl_sub: job \d+ \(sh\) failed: exit status 3\n",
@@ -76,6 +91,7 @@ def test_the_other_tasks_run_when_one_fails(local):
     message = local.refusal("-x 1 -t tasks")
     assert "2 of 3 tasks failed" in message and "task 3: exit status 4; see " in message
     assert Path("b").exists()
+    assert "see" not in local.refusal("-l /dev/null -t tasks")
 
 
 def test_a_task_reads_its_line_when_it_starts(local):

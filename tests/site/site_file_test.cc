@@ -31,6 +31,11 @@ TEST(SiteFile, LaterFilesMergeMapsAndReplaceTheRest) {
   EXPECT_EQ(file.upstream.queues.at(1).names, (Strings{"b", "c"}));
 }
 
+TEST(SiteFile, AnEmptyHeadingChangesNothing) {
+  for (const char* later : {"wf:\n  # limits:", "wf:\n  limits:\n    # cpus: 1"})
+    EXPECT_EQ(site_file({"wf: {limits: {cpus: 8}}", later}).limits.cpus, 8);
+}
+
 TEST(SiteFile, ToleratesWhatUpstreamFilesHold) {
   const SiteFile file = site_file({R"(---
 method: shell
