@@ -97,6 +97,17 @@ void add_extras(const std::string& backend, const Options& options, const Method
   }
 }
 
+void count_extras(Resources& job, Placement& placement) {
+  Strings words = placement.arguments;  // they stay, and sbatch has the last word
+  std::string cpus, memory;
+  lift(words, "--cpus-per-task", "-c", cpus);
+  lift(words, "--mem", "--mem", memory);
+  if (!cpus.empty()) job.cpus = parse_whole_number("--cpus-per-task", cpus, 1);
+  if (memory.empty() || memory.starts_with('0')) return;  // zero is all that a machine has
+  job.memory = parse_memory(parse_integer(memory) ? memory + "M" : memory);
+  placement.memory_undivided = true;
+}
+
 bool sets_time(const Placement& placement, const MethodOptions& method) {
   const Strings& words = placement.arguments;
   return mentions(placement, {"--time", "_rt="}) || mentions(method.extra_args, {"--time", "_rt="}) ||

@@ -259,6 +259,7 @@ void request_from(const Cluster& cluster, const Options& options, const Work& wo
   add_extras(cluster.backend, options, cluster.file.upstream.options(cluster.backend), placement, queues);
   Resources& job = stage.resources = {amounts.cpus, amounts.gpus, memory_of(amounts, cluster), amounts.time};
   if (job.cpus == 0) job.cpus = std::max(ruled.cpus, 1);
+  if (cluster.backend == "slurm") count_extras(job, placement);
   const bool raw_gpus = job.gpus == 0 && sets_gpus(placement, gpu_resource(cluster));
   if (queues.empty())
     queues = usual_queues(cluster, ruled, job, job.gpus > 0 || raw_gpus || ruled.gpus > 0, placement);

@@ -50,3 +50,10 @@ def test_a_hold_takes_an_array_as_qsub_prints_it(sge):
     assert printed.endswith(".1-2:1")
     parents = sge.asked(f"-j {printed} true")["all"]["jid_predecessor_list (req)"]
     assert set(parents.split(",")) == {sge.gate, printed.split(".")[0]}
+
+
+def test_raw_cores_and_memory_count_against_limits(slurm):
+    assert "MaxTRES" in slurm.refusal("--extra='--qos=tight --cpus-per-task=9' true")
+    assert "300G can never run here" in slurm.refusal("--extra=--mem=307200 true")
+    job = slurm.asked("-R 1 --extra='-c 4 --mem=32g' true")
+    assert (job["cpus"], job["memory"]) == (4, "32G")
