@@ -149,6 +149,7 @@ def report(job_id: int | str, subjob_id: int | None = None) -> Report:
     only = [] if subjob_id is None else [f"--subjob_id={subjob_id}"]
     done = run("fsl_sub_report", "--parseable", *only, "--", str(job_id))
     if done.returncode != 0:
+        config.has_queues()  # raises BadConfiguration, if that is the cause
         raise UnknownJobId(done.stderr.strip())
     heading, *lines = done.stdout.rstrip("\n").split("\n")
     fields = heading.split("|")

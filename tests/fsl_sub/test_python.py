@@ -60,8 +60,10 @@ def test_errors_have_upstreams_types(local, python):
         error_of(UnknownJobId, fsl_sub.report, 5)
         open(os.path.expanduser("~/.fsl_sub.yml"), "w").write("method: pbs")
         error_of(BadConfiguration, fsl_sub.config.has_queues)
+        error_of(BadConfiguration, fsl_sub.report, 5)
     """)
-    failed, unknown, bad = printed.splitlines()
+    failed, unknown, bad, unreported = printed.splitlines()
+    assert unreported == bad
     assert "exit status 1" in failed and "no record" in unknown and "unknown method" in bad
 
 
