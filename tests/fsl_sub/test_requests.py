@@ -1,5 +1,6 @@
 """Requests that come from several places at once: the call, raw arguments, variables and the site file."""
 
+import pytest
 from harness import run
 
 
@@ -57,3 +58,10 @@ def test_raw_cores_and_memory_count_against_limits(slurm):
     assert "300G can never run here" in slurm.refusal("--extra=--mem=307200 true")
     job = slurm.asked("-R 1 --extra='-c 4 --mem=32g' true")
     assert (job["cpus"], job["memory"]) == (4, "32G")
+
+
+@pytest.mark.parametrize("method", ["", "method: slurm\n"])
+def test_extra_arguments_are_those_of_the_scheduler_in_use(cluster, method):
+    cluster.configure(method + "method_opts: {slurm: {extra_args: [--nice=7]}, sge: {extra_args: [-p -7]}}")
+    field, value = {"slurm": ("Nice", "7"), "sge": ("priority", "-7")}[cluster.backend]
+    assert cluster.asked("true")["all"][field] == value
