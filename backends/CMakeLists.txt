@@ -16,6 +16,6 @@ fascicle_program(http-request FOLDER ${FASCICLE_LIBEXEC} SOURCES slurm/http_requ
 
 fascicle_library(backends
   SOURCES
-    choose.cc
+    allocation.cc choose.cc
     local/driver.cc local/foreground.cc local/leftovers.cc local/local_backend.cc local/machine.cc
   PUBLIC engine schedulers)

@@ -1,4 +1,4 @@
-fascicle_program(bedpostx FOLDER ${FASCICLE_LIBEXEC} SOURCES allocation.cc main.cc request.cc LINK backends)
+fascicle_program(bedpostx FOLDER ${FASCICLE_LIBEXEC} SOURCES main.cc request.cc LINK backends)
 
 # One program under two names.
 set(folder ${PROJECT_BINARY_DIR}/${FASCICLE_LIBEXEC})

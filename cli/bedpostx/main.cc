@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
+#include "backends/allocation.h"
 #include "backends/choose.h"
 #include "backends/local/machine.h"
-#include "cli/bedpostx/allocation.h"
 #include "cli/bedpostx/request.h"
 #include "support/error.h"
 #include "support/host.h"
@@ -76,6 +77,19 @@ int run_wf(const Request& request, const std::string& backend) {
   return shell_status(status);
 }
 
+void choose_local_gpus(bool needs_gpu) {
+  hide_others_gpus();
+  if (!needs_gpu && !job_lacks_gpu_names()) return;
+  const Strings gpus = visible_gpus();
+  if (needs_gpu && gpus.empty()) fail("no GPU is visible here; bedpostx fits on the CPU");
+  if (gpus.empty() || !job_lacks_gpu_names()) return;
+  fmt::print(
+      "note: the scheduler names no GPU for this job, so {} is used; set CUDA_VISIBLE_DEVICES to choose\n",
+      needs_gpu ? "the node's first" : "none");
+  std::fflush(stdout);
+  ::setenv("CUDA_VISIBLE_DEVICES", needs_gpu ? gpus.front().c_str() : "", /*replace=*/1);
+}
+
 RunId latest_run_of(const Path& subject, const Backend& backend) {
   RunId id = 0;
   Home::of_user().store(backend.store_name()).for_runs_with_outputs([&](const Run& run) {
@@ -106,10 +120,7 @@ int run_main(const std::string& name, const Strings& words) {
   std::signal(SIGCHLD, SIG_DFL);
   std::unique_ptr<Backend> backend = choose_backend("");
   if (backend->inside_job()) backend = choose_backend("local");
-  if (backend->name() == "local" && request.parameters.at("device") != "cpu") {
-    hide_others_gpus(needs_gpu);
-    if (needs_gpu && visible_gpus().empty()) fail("no GPU is visible here; bedpostx fits on the CPU");
-  }
+  if (backend->name() == "local" && request.parameters.at("device") != "cpu") choose_local_gpus(needs_gpu);
   if (const int status = run_wf(request, backend->name()); status != 0) return status;
 
   make_folders(request.output() / "logs");

@@ -1,5 +1,6 @@
 // What every job executes: runner SCHEDULER STORE SITE_CACHE RUN TOKEN.
 // Jobs queued by one release start the next one's, so these words never change.
+#include "backends/allocation.h"
 #include "backends/schedulers.h"
 #include "engine/cluster/job_process.h"
 #include "engine/cluster/saved_site_file.h"
@@ -16,6 +17,7 @@ constexpr Seconds kSiteAge = 3600;
 int run_main(const Strings& words) {
   const std::optional<RunId> run = words.size() == 6 ? parse_integer(words[4]) : std::nullopt;
   if (!run) fail_usage("this program is started by the jobs of wf and fsl_sub, and not by hand");
+  hide_others_gpus();
   const Store store(real_disk(), words[2]);
   SiteFile file = site_file_of(store);
   file.backend = words[1];

@@ -116,7 +116,8 @@ SGE_JOB = {"JOB_ID": "7", "SGE_TASK_ID": "undefined"}
         ("bedpostx", {}, "abcd", "unset"),
         ("bedpostx", SLURM_JOB, "abcd", ""),
         ("bedpostx", SLURM_JOB | {"SLURM_JOB_GPUS": "1,3"}, "abcd", "GPU-b,GPU-d"),
-        ("bedpostx", SLURM_JOB | {"SLURM_JOB_GPUS": "1,3"}, "bd", "GPU-b,GPU-d"),
+        ("bedpostx", SLURM_JOB | {"SLURM_JOB_GPUS": "1,3"}, "bd", "unset"),
+        ("bedpostx", SLURM_JOB | {"SLURM_JOB_GPUS": "1", "SLURM_JOB_NUM_NODES": "2"}, "abcd", "unset"),
         ("bedpostx_gpu", SLURM_JOB | {"SLURM_JOB_GPUS": "1,3", "SLURM_STEP_GPUS": "3"}, "abcd", "GPU-d"),
         ("bedpostx", SGE_JOB, "abcd", ""),
         ("bedpostx_gpu", SGE_JOB, "abcd", "GPU-a"),
@@ -126,8 +127,9 @@ SGE_JOB = {"JOB_ID": "7", "SGE_TASK_ID": "undefined"}
 def test_job_keeps_to_its_own_gpus(fake_program, monkeypatch, command, job, cards, expected):
     fake_program("nvidia-smi", f"printf 'GPU-%s\\n' {' '.join(cards)}")
     fake_program("wf-xfibres", 'echo "cards: [${CUDA_VISIBLE_DEVICES-unset}]" >&2; exit 1')
-    for name in ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", *SLURM_JOB, *SGE_JOB):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.startswith(("CUDA_", "SLURM_", "SGE_")):
+            monkeypatch.delenv(name)
     for name, value in job.items():
         monkeypatch.setenv(name, value)
     Path("subject").mkdir()

@@ -71,6 +71,18 @@ def test_gpu_command_takes_a_queue_and_a_number_of_jobs(subject, gpu_requests, m
     assert gpu_requests() == ["gpu_noenv"] * 2 and (OUT / "xfms/eye.mat").exists()
 
 
+def test_queued_task_sees_only_the_gpu_that_slurm_granted(fake_program, monkeypatch):
+    monkeypatch.setenv("WF_BACKEND", "slurm")
+    fake_program("nvidia-smi", "echo GPU-0; echo GPU-1")
+    Path("flow.yaml").write_text(
+        "stages:\n  look:\n    run: printenv CUDA_VISIBLE_DEVICES SLURM_JOB_GPUS >seen\n"
+        "    resources: {gpus: 1, queue: gpu_noenv}\n"
+    )
+    run("wf", "run", "flow.yaml", "--wait")
+    visible, granted = Path("seen").read_text().split()
+    assert visible == f"GPU-{granted}"
+
+
 def test_inside_a_job_it_uses_the_allocation(backend, subject):
     Path("job").write_text(
         f"#!/bin/sh\nbedpostx subject {' '.join(SHORT_CHAIN)} -NJOBS 1\n"
