@@ -46,9 +46,11 @@ class Simulation {
   // As a new process would, which finds the queue full.
   void tick_afresh() {
     Store::View view = cluster_.store.view();
+    scheduler_.submit({.name = std::string(kKeeperName), .delay = 60});
     for (const Job& job : view.state.runs.at(kFirstRunId).jobs())
       scheduler_.submit({.elements = job.elements});
     tick(cluster_, view);
+    if (!view.state.dispatch.full) fail("the tick did not find the run as it was left");
   }
 
   void pass_time(const std::function<void()>& after_tick) {

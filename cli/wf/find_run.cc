@@ -57,10 +57,10 @@ FoundRun find_run(const Home& home, const std::string& word, Errand errand) {
   }
   const std::vector<ListedRun> all = list_runs(home);
   std::set<std::string> names;
-  for (auto listed = all.rbegin(); listed != all.rend(); ++listed) {
-    if (word.empty() || listed->summary.name == word)
-      return find_by_id(home, listed->summary.id, errand).value();
-    names.insert(listed->summary.name);
+  for (const ListedRun& listed : std::vector(all.rbegin(), all.rend())) {
+    if (word.empty() || listed.summary.name == word)
+      return find_by_id(home, listed.summary.id, errand).value();
+    names.insert(listed.summary.name);
   }
   if (all.empty()) fail("there are no runs in {} yet", home.folder().native());
   if (parse_integer(word))

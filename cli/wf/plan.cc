@@ -1,6 +1,7 @@
 #include "cli/wf/plan.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "backends/choose.h"
@@ -39,7 +40,7 @@ std::int64_t parse_limit(std::string_view flag, const std::string& text, int lea
 
 std::int64_t parse_share(std::string_view flag, const std::string& text, std::int64_t total) {
   const double percent = parse_real(trim(text.substr(0, text.size() - 1))).value_or(0);
-  if (!(percent > 0 && percent <= 100))
+  if (std::isnan(percent) || percent <= 0 || percent > 100)
     fail_usage("{} takes a share above 0% and up to 100%, not '{}'", flag, text);
   return share_of(percent / 100, total);
 }

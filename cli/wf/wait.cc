@@ -27,7 +27,7 @@ int follow_run(const Store& store, Backend* backend, Run run, Observer& observer
       if (!attempt.forgiven && (!silently || run.state(attempt.task) == TaskState::kFailed))
         endings.push_back(std::move(attempt));
     }
-    std::ranges::stable_sort(endings, {}, &Attempt::ended);
+    std::ranges::sort(endings, {}, &Attempt::ended);
     for (const Attempt& attempt : endings) observer.attempt_ended(run, attempt);
     before = run.states();
   };

@@ -204,10 +204,11 @@ void cancel_run(const Cluster& cluster, RunId id) {
       run.cancel(cluster.now());
       run.info.stopped = 0;
       jobs.clear();
-      // Dependants first, or they would start when their parents go.
-      for (auto job = run.jobs().rbegin(); job != run.jobs().rend(); ++job) {
-        if (!job->id.empty()) jobs.push_back({job->id});
+      for (const Job& job : run.jobs()) {
+        if (!job.id.empty()) jobs.push_back({job.id});
       }
+      // Dependants first, or they would start when their parents go.
+      std::ranges::reverse(jobs);
     });
     try {
       if (!jobs.empty()) cluster.scheduler.cancel(jobs);

@@ -31,9 +31,8 @@ class Backoff {
   // False, without pausing, once so long has passed or the job is told to stop.
   bool pause_within(Seconds seconds) {
     if (waited() >= static_cast<double>(seconds)) return false;
-    for (double left = std::clamp<double>(waited() / 3, 0.5, kMostPause); left > 0 && !cluster_.interrupted();
-         left -= 0.5)
-      cluster_.pause(0.5);
+    const Time end = cluster_.now() + std::clamp<double>(waited() / 3, 0.5, kMostPause);
+    while (cluster_.now() < end && !cluster_.interrupted()) cluster_.pause(0.5);
     return !cluster_.interrupted();
   }
 

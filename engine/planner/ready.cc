@@ -136,15 +136,15 @@ void submit_in_pieces(const Batch& batch, Feed& feed) {
 
 }  // namespace
 
-std::int64_t count_due(const Run& run, StageId id) {
-  const Stage& stage = run.definition().stages[id];
-  const std::int64_t ready = std::ssize(run.ready(id)), out = in_flight(run.counts(id));
+std::int64_t count_due(const Run& run, StageId stage) {
+  const int pack = run.definition().stages[stage].pack;
+  const std::int64_t ready = std::ssize(run.ready(stage)), out = in_flight(run.counts(stage));
   if (const auto& submission = run.definition().submission)
     return submission->array_limit > 0 && out > 0 ? std::min(ready, submission->array_limit - out) : ready;
-  if (!run.is_sized(id)) return std::min(ready, kPilots - out - run.counts(id)[TaskState::kSucceeded]);
+  if (!run.is_sized(stage)) return std::min(ready, kPilots - out - run.counts(stage)[TaskState::kSucceeded]);
   // While more are on their way, a pack is filled first.
-  const bool more_to_come = run.counts(id)[TaskState::kWaiting] > ready && in_flight(run.counts()) > out;
-  return more_to_come ? ready - ready % stage.pack : ready;
+  const bool more_to_come = run.counts(stage)[TaskState::kWaiting] > ready && in_flight(run.counts()) > out;
+  return more_to_come ? ready - ready % pack : ready;
 }
 
 std::vector<Dependency> foreign_dependencies(const Run& run, const Holds& holds) {

@@ -203,7 +203,7 @@ std::optional<Room::Refusal> Room::check_cap(const Request& request, const Capac
     const std::int64_t most = request.ahead ? cap.*amount / 2 : cap.*amount;
     if (use.*amount == 0 || own_use_.*amount + (of_site ? foreign_use_.*amount : 0) + use.*amount <= most)
       continue;
-    const Refusal refusal{
+    Refusal refusal{
         "room under " + measure.name(cap, of_site) + (of_site ? "" : ", which all your runs count towards"),
         amount != &Capacity::gpus};
     if (of_site && refusal.closes_run && !request.ahead) closed_ = refusal;

@@ -147,10 +147,10 @@ Resources Run::request(TaskId task) const {
                       stage < info.usage.size() ? info.usage[stage] : Usage{}, attempts(task));
 }
 
-bool Run::is_sized(StageId id) const {
-  const Stage& stage = definition().stages[id];
-  return (!stage.auto_memory && !stage.auto_time) || definition().submission ||
-         (id < info.usage.size() && info.usage[id].tasks >= kTasksToSizeBy);
+bool Run::is_sized(StageId stage) const {
+  const bool has_auto = definition().stages[stage].auto_memory || definition().stages[stage].auto_time;
+  return !has_auto || definition().submission ||
+         (stage < info.usage.size() && info.usage[stage].tasks >= kTasksToSizeBy);
 }
 
 void Run::note_usage(const Attempt& attempt) {

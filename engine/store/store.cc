@@ -71,8 +71,9 @@ Store::Files Store::read_fresh_records(View& view, bool with_open_records) const
     if (records) fresh.emplace_back(name, std::move(*records));
   }
   // A run's other records mean nothing before its request.
-  std::stable_partition(fresh.begin(), fresh.end(),
-                        [](const auto& file) { return file.first.ends_with(kRequestSuffix); });
+  std::ranges::sort(fresh, {}, [](const auto& file) {
+    return std::pair<bool, std::string_view>(!file.first.ends_with(kRequestSuffix), file.first);
+  });
   return fresh;
 }
 
@@ -153,9 +154,9 @@ SnapshotReader Store::open_archive(const Archive& archive) const {
 }
 
 std::optional<RunData> Store::find_archived(const State& state, RunId id) const {
-  for (auto archive = state.archives.rbegin(); archive != state.archives.rend(); ++archive) {
-    if (!covers(*archive, id)) continue;
-    const SnapshotReader reader = open_archive(*archive);
+  for (std::size_t i = state.archives.size(); i-- > 0;) {
+    if (!covers(state.archives[i], id)) continue;
+    const SnapshotReader reader = open_archive(state.archives[i]);
     if (const std::optional<RunId> own = reader.own_id(id)) return reader.run(*own);
   }
   return std::nullopt;

@@ -65,7 +65,7 @@ bool Mount::rename(const Path& from, const Path& to) {
   if (was_there) server_.files[to] = {std::move(file.mapped().bytes), now_, this};
   changed(to);
   // The reply was lost, and the request repeated.
-  return was_there && !(lag > 0 && misbehaves());
+  return was_there && (lag == 0 || !misbehaves());
 }
 
 void Mount::remove(const Path& file) {
