@@ -1,10 +1,26 @@
 #include "tests/cluster_engine/world.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "engine/cluster/admission.h"
 #include "engine/cluster/job_runner.h"
 #include "support/error.h"
+
+namespace {
+
+std::uint64_t tokens_drawn = 0;
+
+}  // namespace
+
+extern "C" {
+pid_t __wrap_getpid() { return 1; }
+ssize_t __wrap_getrandom(void* buffer, size_t size, unsigned /*flags*/) {
+  const std::uint64_t scrambled = ++tokens_drawn * 0x9e3779b97f4a7c15;
+  std::memcpy(buffer, &scrambled, std::min(size, sizeof scrambled));
+  return static_cast<ssize_t>(size);
+}
+}
 
 namespace fascicle::model {
 namespace {
@@ -22,6 +38,7 @@ struct Silent : Observer {
 
 World::World(unsigned seed, bool like_grid_engine, std::int64_t cpus)
     : scheduler(now, cpus, like_grid_engine), random_(seed) {
+  tokens_drawn = seed;
   for (int host = 0; host <= kNodes; ++host) {
     Mount& mount = mounts_.emplace_back(server, now);
     mount.step = [this] { step(); };

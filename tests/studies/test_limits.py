@@ -1,5 +1,6 @@
 """Whole studies finish inside the limits, with nobody logged in."""
 
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -82,7 +83,7 @@ def test_fsl_sub_waits_for_room_where_nothing_could_carry_its_work_on(slurm):
 
 def test_a_hidden_limit_is_learnt_from_refusals(slurm):
     for program in ["sacctmgr", "scontrol"]:
-        intercept(program, '[[ $* != *assoc* && $* != *qos* ]] && exec "$real" "$@"; echo Access/permission denied >&2; exit 1')
+        intercept(program, '[[ $* =~ assoc|qos ]] || exec "$real" "$@"; echo permission denied >&2; exit 1')
     intercept("sbatch", '"$real" "$@" || { echo refused >>refusals; exit 1; }')
     write_study(2, 8)
     site_file("qos: submit5")
@@ -165,3 +166,16 @@ def test_an_fsl_sub_that_is_interrupted_while_it_waits_leaves_nothing(slurm):
         waiting.terminate()
         assert waiting.wait(timeout=60) == -signal.SIGTERM
     assert status("second")["state"] == "cancelled"
+
+
+def test_a_study_feeds_itself_through_slurmrestd(slurm):
+    for program in ["sbatch", "sacct"]:
+        intercept(program, f"echo {program} >>commands; exit 1")
+    site_file(
+        f"qos: submit5, slurmrestd: {{url: '{os.environ['SLURMRESTD_URL']}', token_command: scontrol token}}"
+    )
+    write_study(2, 3)
+    submit()
+    wait_unattended()
+    expect_each_once_and_in_order(2, 3)
+    assert not Path("commands").exists()
