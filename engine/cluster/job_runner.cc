@@ -199,7 +199,14 @@ std::optional<Attempt> JobRunner::claim(TaskId task) {
     records.push_back({run_id_, std::move(requeued)});
   }
   records.push_back({run_id_, attempt});
-  const bool got_name = publish_patiently(cluster_, record_name(run_id_, attempt, ".start"), records);
+  bool got_name = false;
+  try {
+    got_name = publish_patiently(cluster_, record_name(run_id_, attempt, ".start"), records);
+  } catch (const Error&) {
+    // Nothing has run yet, and this job may be the only one left to carry the work on.
+    if (!cluster_.interrupted()) cluster_.scheduler.requeue(context_.job);
+    throw;
+  }
   cluster_.store.renew(view_);
   if (!got_name || run() == nullptr) return std::nullopt;
   for (const Record& record : records) run()->record(std::get<Attempt>(record.fact));
