@@ -31,9 +31,8 @@ std::vector<ListedRun> list_runs(const Home& home) {
   std::vector<ListedRun> all;
   for (const Store& store : home.stores()) {
     State state = store.read();
-    const bool any_running = std::ranges::any_of(
-        state.runs, [](const auto& run) { return run.second.state() == RunState::kRunning; });
-    if (const std::unique_ptr<Backend> backend = any_running ? backend_of(store, Errand::kLook) : nullptr) {
+    if (const std::unique_ptr<Backend> backend =
+            state.has_running_run() ? backend_of(store, Errand::kLook) : nullptr) {
       if (backend->tend().changed) state = store.read();
       for (auto& [id, run] : state.runs) backend->refresh(run);
     }

@@ -62,10 +62,7 @@ int wait_command(const std::string& word) {
 
 int tick_command() {
   for (const Store& store : Home::of_user().stores()) {
-    const State state = store.read();
-    if (std::ranges::none_of(state.runs,
-                             [](const auto& run) { return run.second.state() == RunState::kRunning; }))
-      continue;
+    if (!store.read().has_running_run()) continue;
     if (const std::unique_ptr<Backend> backend = backend_of(store)) backend->tick();
   }
   return 0;

@@ -33,10 +33,6 @@ void pause_since(const Cluster& cluster, Time started) {
   if (cluster.interrupted()) fail("interrupted");
 }
 
-bool has_open_intent(const Run& run) {
-  return std::ranges::any_of(run.jobs(), [](const Job& job) { return job.id.empty(); });
-}
-
 std::string cron_command(const Cluster& cluster) {
   Variables variables = cluster.scheduler.locators();
   variables["WF_HOME"] = cluster.store.folder().parent_path().parent_path();
@@ -110,10 +106,10 @@ Run admit_through_ticks(const Cluster& cluster, const Run& request, Observer& ob
     const bool waits = run.counts()[TaskState::kWaiting] > 0;
     if (result.trouble && result.trouble->status == Receipt::Status::kUnreachable && waits)
       throw Error(result.trouble->message);
-    if (has_open_intent(run) &&
+    if (run.has_open_intent() &&
         cluster.now() > started + 2 * static_cast<double>(cluster.file.scheduler_timeout))
       fail("the scheduler did not answer in time, so the job was withdrawn; try again later");
-    if (!has_open_intent(run) && (!waits || (result.can_be_carried && is_carried(view.state)))) return run;
+    if (!run.has_open_intent() && (!waits || (result.can_be_carried && is_carried(view.state)))) return run;
     if (waits && !std::exchange(told, true))
       observer.note("waiting for " +
                     (run.info.waiting_for.empty() ? "room in the queue" : run.info.waiting_for));
@@ -168,7 +164,7 @@ Run admit_workflow(const Cluster& cluster, const std::function<Run&(State&)>& ad
     Run run = latest(cluster, view, id);
     if (run.state() != RunState::kRunning || (result.can_be_carried && is_carried(view.state))) return run;
     const bool has_begun = run.counts()[TaskState::kWaiting] < run.counts().active();
-    if (!result.can_be_carried && has_begun && !has_open_intent(run)) {
+    if (!result.can_be_carried && has_begun && !run.has_open_intent()) {
       const std::string& problem = view.state.dispatch.keeper_problem;
       const std::string why = !cluster.nodes_can_submit()
                                   ? "compute nodes cannot submit here"

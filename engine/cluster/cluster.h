@@ -34,7 +34,9 @@ struct Cluster {
   Path job_folder() const { return store.folder() / "jobs"; }
   bool nodes_can_submit() const { return can_nodes_submit(site, file); }
   void pause(double seconds) const { store.disk().pause(seconds); }
-  FileDescriptor take_turn() const { return store.disk().take_turn(store.folder() / "turn", 60); }
+  FileDescriptor take_turn(double most_seconds = 60) const {
+    return store.disk().take_turn(store.folder() / "turn", most_seconds);
+  }
 };
 
 }  // namespace fascicle

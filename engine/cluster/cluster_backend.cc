@@ -132,7 +132,7 @@ Facts ClusterBackend::facts(const Capacity& limits) {
 
 Strings ClusterBackend::check(const Run& run) {
   const Capacity caps = site_caps(*site(), file_).within(run.info.limits);
-  bool limited = std::min({caps.tasks, caps.cpus, caps.gpus, caps.memory}) < Capacity::kUnlimited;
+  bool limited = is_set(caps);
   std::map<std::pair<StageId, Resources>, Shape> shapes;
   std::vector<Capacity> widths(run.definition().stages.size(), {0, 0, 0, 0});
   for (TaskId task = 0; task < run.graph().size(); ++task) {
@@ -180,7 +180,7 @@ Tended ClusterBackend::tend() {
     Store::View view;
     unsettled_ = false;
     if (!needs_attention(all, view)) return {};
-    const FileDescriptor turn = all.store.disk().take_turn(all.store.folder() / "turn", 2);
+    const FileDescriptor turn = all.take_turn(2);
     const TickResult result = fascicle::tick(all, view);
     unsettled_ = result.unsettled;
     return {true, result.trouble ? result.trouble->message : ""};

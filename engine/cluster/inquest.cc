@@ -11,7 +11,6 @@ namespace {
 constexpr Seconds kAccountingLag = 30;
 // A runner that keeps being killed is probably being killed for something that its task does.
 constexpr std::ptrdiff_t kMostKilledRunners = 2;
-constexpr int kSignalBase = 128;
 
 bool is_open(const Attempt& attempt) {
   return attempt.outcome == Outcome::kRunning && !attempt.job_id.empty();

@@ -193,9 +193,7 @@ bool settle_intents(const Cluster& cluster, State& state) {
     }
   }
   return (state.dispatch.keeper && state.dispatch.keeper->job.id.empty()) ||
-         std::ranges::any_of(state.runs, [](const auto& run) {
-           return std::ranges::any_of(run.second.jobs(), [](const Job& job) { return job.id.empty(); });
-         });
+         std::ranges::any_of(state.runs, [](const auto& run) { return run.second.has_open_intent(); });
 }
 
 }  // namespace fascicle

@@ -21,7 +21,6 @@ namespace {
 constexpr const char* kGroupMarker = "WF_GROUP_CHANGED";
 // Slurm signals a job's processes one by one, so a task may die of it before its runner hears.
 constexpr double kSignalDelay = 2;
-constexpr int kSignalBase = 128;
 constexpr double kMostPause = 10, kMostTimeUnwatched = 600;
 constexpr Time kNever = std::numeric_limits<Time>::infinity();
 

@@ -23,11 +23,6 @@ SiteFile read_saved(const Strings& saved, bool as_they_are_now) {
   return read_site_file(documents);
 }
 
-bool has_work(const Store& store) {
-  return std::ranges::any_of(store.read().runs,
-                             [](const auto& run) { return run.second.state() == RunState::kRunning; });
-}
-
 }  // namespace
 
 SiteFile site_file_of(const Store& store) {
@@ -50,7 +45,7 @@ SiteFile adopt_site_file(const Store& store, const SiteFile& own) {
   const std::string installed = install_prefix() / "etc/";
   const bool has_none =
       std::ranges::all_of(own.files, [&](const std::string& path) { return path.starts_with(installed); });
-  if (before && has_none && has_work(store)) return site_file_of(store);
+  if (before && has_none && store.read().has_running_run()) return site_file_of(store);
   write_file_atomically(saved_path(store), text, 0600);
   return own;
 }

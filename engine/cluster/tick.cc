@@ -118,9 +118,7 @@ TickResult tick(const Cluster& cluster, Store::View& view, const TickRequest& re
 bool needs_attention(const Cluster& cluster, Store::View& view) {
   cluster.store.renew(view);
   State& state = view.state;
-  const bool any_running = std::ranges::any_of(
-      state.runs, [](const auto& run) { return run.second.state() == RunState::kRunning; });
-  if (!any_running) return false;
+  if (!state.has_running_run()) return false;
   const bool any_waiting = std::ranges::any_of(
       state.runs, [](const auto& run) { return run.second.counts()[TaskState::kWaiting] > 0; });
   if ((any_waiting && !state.dispatch.keeper) || has_doubtful_intents(cluster, state)) return true;

@@ -44,11 +44,6 @@ Capacity amounts(const Resources& element, std::int64_t count) {
   return use;
 }
 
-bool is_set(const Capacity& cap) {
-  return std::ranges::any_of(
-      kMeasures, [&](const Measure& measure) { return cap.*measure.amount < Capacity::kUnlimited; });
-}
-
 bool limits_submissions(const Limit& limit) {
   return limit.kind == Limit::Kind::kSubmitted && !limit.per_job;
 }
@@ -58,6 +53,11 @@ bool applies(const Limit& limit, const Site& site, const Placement& placement) {
 }
 
 }  // namespace
+
+bool is_set(const Capacity& cap) {
+  return std::ranges::any_of(
+      kMeasures, [&](const Measure& measure) { return cap.*measure.amount < Capacity::kUnlimited; });
+}
 
 Capacity site_caps(const Site& site, const SiteFile& file) {
   const auto part = [](double share, std::int64_t total) {

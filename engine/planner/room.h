@@ -14,6 +14,9 @@
 
 namespace fascicle {
 
+// Whether it limits anything.
+bool is_set(const Capacity& cap);
+
 // wf.limits, with its shares turned into amounts.
 Capacity site_caps(const Site& site, const SiteFile& file);
 

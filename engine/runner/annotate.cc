@@ -12,7 +12,6 @@ namespace {
 
 // It chose its exit status itself, or the user stopped it.
 bool needs_no_words(const Attempt& attempt) {
-  constexpr int kSignalBase = 128;
   if (!attempt.detail.empty()) return false;
   return attempt.outcome == Outcome::kCancelled ||
          (attempt.outcome == Outcome::kFailed && attempt.exit_status <= kSignalBase);

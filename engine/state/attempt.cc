@@ -11,7 +11,7 @@ namespace fascicle {
 namespace {
 
 std::string describe_status(int status) {
-  constexpr int kSignalBase = 128, kNotFound = 127;
+  constexpr int kNotFound = 127;
   if (status > kSignalBase && status < kSignalBase + SIGRTMIN) {
     return fmt::format("exit status {} ({})", status, lower_case(::strsignal(status - kSignalBase)));
   }

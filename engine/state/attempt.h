@@ -25,6 +25,9 @@ inline constexpr std::array<std::string_view, 7> kOutcomeNames = {
 std::string_view outcome_name(Outcome outcome);
 Outcome parse_outcome(std::string_view name);
 
+// A shell's status for a command that died of signal N is this plus N.
+inline constexpr int kSignalBase = 128;
+
 bool is_failure(Outcome outcome);
 
 // One try at one task. The same record tells of its start and, filled in, of its end.

@@ -118,6 +118,8 @@ class Run {
   // Oldest first. They stay until they have left the scheduler's queue.
   const std::vector<Job>& jobs() const { return jobs_; }
   const Job* find_job(std::string_view token) const;
+  // Whether the scheduler has yet to name one of them.
+  bool has_open_intent() const;
   // Its tasks must be waiting, and become queued.
   void enqueue(Job job);
   // May be repeated.

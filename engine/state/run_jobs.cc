@@ -11,6 +11,10 @@ const Job* Run::find_job(std::string_view token) const {
   return found == jobs_.end() ? nullptr : &*found;
 }
 
+bool Run::has_open_intent() const {
+  return std::ranges::any_of(jobs_, [](const Job& job) { return job.id.empty(); });
+}
+
 void Run::enqueue(Job job) {
   for (const TaskId task : job.tasks) set_state(task, TaskState::kQueued);
   jobs_.push_back(std::move(job));

@@ -36,6 +36,10 @@ const Run* State::find(RunId id) const {
 
 Run* State::find(RunId id) { return const_cast<Run*>(std::as_const(*this).find(id)); }
 
+bool State::has_running_run() const {
+  return std::ranges::any_of(runs, [](const auto& run) { return run.second.state() == RunState::kRunning; });
+}
+
 bool apply(State& state, Record record) {
   if (auto* request = std::get_if<RunData>(&record.fact)) {
     state.runs.try_emplace(record.run, std::move(*request));

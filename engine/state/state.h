@@ -34,6 +34,7 @@ struct State {
   // By either kind of id.
   Run* find(RunId id);
   const Run* find(RunId id) const;
+  bool has_running_run() const;
 };
 
 // One fact about one run, or under run 0 about a tick job. Applying it a second time changes nothing.
